@@ -1,0 +1,1 @@
+"""Robots, tools and scenes as MJCF, and the worlds assembled from them."""

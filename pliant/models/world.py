@@ -1,0 +1,195 @@
+"""A world: a robot and its tool, in a cell, with a task's scene.
+
+Names in the assembled model begin with `robot/`, `tool/`, `cell/` or `scene/`. The robot hangs from the mocap body
+`base` and the scene from the mocap body `task`, so a batch can try many placements of one compiled model. The robot's
+joints come first in `qpos`; the rest belong to the scene.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import mujoco
+import numpy as np
+
+from pliant import poses
+from pliant.arrays import Array
+from pliant.errors import InputError
+from pliant.models import mjcf
+from pliant.models.limits import Limits
+from pliant.models.robot import Robot
+from pliant.models.tool import load_tool
+
+TIP = "tool/tip"
+LATCH = "scene/latch"
+
+
+class Scene:
+    """The task's part of a spec, by the names in its own MJCF: `scene.geom("wall")`, `scene.joint("hinge")`."""
+
+    def __init__(self, spec: mujoco.MjSpec) -> None:
+        self._spec = spec
+
+    def __getattr__(self, kind: str) -> Callable[[str], Any]:
+        def find(name: str) -> Any:
+            element = getattr(self._spec, kind)(f"scene/{name}")
+            if element is None:
+                raise InputError(f"The task's scene has no {kind} named {name!r}. Add it to the scene's MJCF.")
+            return element
+
+        return find
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """`base` and `frame` are the poses of the robot and the task. The model has both at the origin."""
+
+    robot: str
+    spec: mujoco.MjSpec
+    model: mujoco.MjModel
+    limits: Limits
+    home: Array
+    base: Array
+    frame: Array
+
+    def placed(self, base: Array | None = None, frame: Array | None = None) -> Self:
+        return replace(self, base=self.base if base is None else base, frame=self.frame if frame is None else frame)
+
+    def configured(self, configure: Callable[[Scene], None]) -> Self:
+        """A copy whose scene `configure` has changed."""
+        spec = self.spec.copy()
+        configure(Scene(spec))
+        return replace(self, spec=spec, model=mjcf.build(spec, "scene"))
+
+    @property
+    def size(self) -> int:
+        """The number of the robot's joints."""
+        return len(self.home)
+
+    @cached_property
+    def joints(self) -> list[str]:
+        return [self.model.joint(joint).name.removeprefix("robot/") for joint in range(self.size)]
+
+    @cached_property
+    def scene_joints(self) -> list[str]:
+        return [self.model.joint(joint).name.removeprefix("scene/") for joint in range(self.size, self.model.njnt)]
+
+    @property
+    def slides(self) -> Array:
+        return self.model.jnt_type[: self.size] == mujoco.mjtJoint.mjJNT_SLIDE
+
+    @cached_property
+    def contacts(self) -> dict[str, Array]:
+        """The geoms that the tool may touch, each with its stiffness and damping."""
+        found = {}
+        for index in range(self.model.nnumeric):
+            part, marked, name = self.model.numeric(index).name.partition("/contact/")
+            if marked:
+                if self.spec.geom(f"{part}/{name}") is None:
+                    raise InputError(f'The numeric "contact/{name}" of the {part} names no geom. Correct the name.')
+                found[f"{part}/{name}"] = np.array(self.model.numeric(index).data)
+        return found
+
+    @property
+    def latched(self) -> bool:
+        return self.spec.site(LATCH) is not None
+
+    def posed(self, joints: Array | None = None) -> mujoco.MjData:
+        """Data with the robot at `joints` (home by default), placed, after `mj_forward`'s kinematics."""
+        data = mujoco.MjData(self.model)
+        data.qpos[: self.size] = self.home if joints is None else joints
+        placement = np.stack([self.base, self.frame])
+        data.mocap_pos, data.mocap_quat = placement[:, :3, 3], poses.quaternion(placement)
+        mujoco.mj_kinematics(self.model, data)
+        mujoco.mj_comPos(self.model, data)
+        return data
+
+    def placed_spec(self) -> mujoco.MjSpec:
+        """A copy of the spec with the robot and the task where they stand."""
+        spec = self.spec.copy()
+        mjcf.set_pose(spec.body("base"), self.base)
+        mjcf.set_pose(spec.body("task"), self.frame)
+        return spec
+
+    def save(self, path: Path) -> dict[str, Any]:
+        """Write the model with its meshes as .mjz. Return what MJCF's six digits would round, for a manifest."""
+        spec = self.placed_spec()
+        spec.encode(str(path), model=spec.compile())
+        data, tool = self.placed(np.eye(4)).posed(), self.model.body("tool/body")
+        T_base_flange = poses.pose(data.xpos[tool.id], data.xquat[tool.id])
+        T_flange_tip = poses.inverse(T_base_flange) @ poses.pose(
+            data.site(TIP).xpos, data.site_xquat[data.site(TIP).id]
+        )
+        com = data.subtree_com[tool.id] if tool.subtreemass[0] > 1e-9 else data.site(TIP).xpos
+        return {
+            "robot": self.robot,
+            "joints": self.joints,
+            "tool": T_flange_tip[:3, 3].round(12).tolist(),
+            "tool_quaternion": poses.quaternion(T_flange_tip).round(12).tolist(),
+            "tool_mass": round(float(tool.subtreemass[0]), 9),
+            "tool_com": poses.apply(poses.inverse(T_base_flange), com).round(12).tolist(),
+            "base": poses.to_json(self.base),
+            "task_frame": poses.to_json(self.frame),
+            "limits": self.limits.to_json(),
+            "home": self.home.tolist(),
+        }
+
+    @classmethod
+    def load(cls, path: Path, manifest: dict[str, Any]) -> Self:
+        spec = mjcf.read(path, "model")
+        for name in ("base", "task"):
+            mjcf.set_pose(spec.body(name), np.eye(4))
+        base, frame = poses.pose(**manifest["base"]), poses.pose(**manifest["task_frame"])
+        limits, home = Limits.from_json(manifest["limits"]), np.array(manifest["home"])
+        return cls(manifest["robot"], spec, mjcf.build(spec, f"model in {path}"), limits, home, base, frame)
+
+
+def assemble(
+    robot: Robot,
+    tool: mujoco.MjSpec | None = None,
+    cell: str | Path | None = None,
+    scene: str | Path | None = None,
+) -> World:
+    """Any robot with any tool, cell and scene, all at the origin. `cell` and `scene` are MJCF files or text."""
+    spec = mujoco.MjSpec()
+    spec.modelname = robot.name
+    spec.compiler.degree = False
+    spec.compiler.boundmass = spec.compiler.boundinertia = 1e-12
+    base, task = (spec.worldbody.add_body(name=name, mocap=True) for name in ("base", "task"))
+    _attach(spec, robot.spec.copy(), "robot/", frame=base.add_frame())
+    _attach(spec, load_tool() if tool is None else tool.copy(), "tool/", site=spec.site(f"robot/{robot.flange}"))
+    if scene is not None:
+        part = mjcf.read(scene, "scene")
+        mjcf.name_all(part)
+        if any(joint.type in (mujoco.mjtJoint.mjJNT_FREE, mujoco.mjtJoint.mjJNT_BALL) for joint in part.joints):
+            raise InputError("A task's scene may have hinges and slides only. Replace its free and ball joints.")
+        for element in (*part.keys, *part.actuators, *part.sensors):
+            part.delete(element)
+        _attach(spec, part, "scene/", frame=task.add_frame())
+    if cell is not None:
+        part = mjcf.read(cell, "cell")
+        mjcf.name_all(part)
+        mjcf.strip(part)
+        _attach(spec, part, "cell/", frame=spec.worldbody.add_frame())
+    if not any(_is_floor(spec, geom) for geom in spec.geoms):
+        spec.worldbody.add_geom(name="cell/floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[3, 3, 0.1])
+    model = mjcf.build(spec, "robot, tool and cell together")
+    return World(robot.name, spec, model, robot.limits, robot.home, np.eye(4), np.eye(4))
+
+
+def _attach(spec: mujoco.MjSpec, part: mujoco.MjSpec, prefix: str, **where: Any) -> None:
+    """The world's own options hold; a part's time step or gravity would only draw a warning."""
+    part.option, part.visual = spec.option, spec.visual
+    spec.attach(part, prefix=prefix, **where)
+
+
+def _is_floor(spec: mujoco.MjSpec, geom: Any) -> bool:
+    """A cell has its own floor if a geom is named so, or if it has a plane that faces up."""
+    if geom.type != mujoco.mjtGeom.mjGEOM_PLANE or geom.name == "cell/floor":
+        return geom.name == "cell/floor"
+    model = mjcf.build(spec, "cell")
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    return geom.name.startswith("cell/") and data.geom(geom.name).xmat[8] > 0.99

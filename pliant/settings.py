@@ -1,0 +1,117 @@
+"""Settings: frozen dataclasses that check themselves, changed by dotted keys such as `wall.stiffness`."""
+
+import dataclasses
+import math
+import tomllib
+import types
+import typing
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pliant.errors import InputError, unknown
+
+
+def setting(default: Any, low: float = -math.inf, high: float = math.inf, unit: str = "") -> Any:
+    """A dataclass field whose value, or each of whose values, must lie in [low, high]."""
+    return dataclasses.field(default=default, metadata={"range": (low, high, unit)})
+
+
+class Section:
+    """Base of the frozen dataclasses whose fields are settings. A user's key is `section.field`."""
+
+    section: typing.ClassVar[str]
+    __dataclass_fields__: typing.ClassVar[dict[str, Any]]
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if "range" in field.metadata and value is not None:
+                low, high, unit = field.metadata["range"]
+                if not all(low <= item <= high for item in (value if isinstance(value, tuple) else [value])):
+                    allowed = f"{low:g} to {high:g} {unit}".strip()
+                    raise InputError(f"{self.key(field.name)} = {value} is outside {allowed}. Choose a value inside.")
+
+    @classmethod
+    def key(cls, field: str) -> str:
+        return f"{cls.section}.{field}" if cls.section else field
+
+    def values(self) -> dict[str, Any]:
+        """Every setting by its key."""
+        return {self.key(field.name): getattr(self, field.name) for field in dataclasses.fields(self)}
+
+    def changed(self, values: Mapping[str, Any]) -> typing.Self:
+        """A copy with those of `values` that belong to this section."""
+        mine = [field.name for field in dataclasses.fields(self) if self.key(field.name) in values]
+        if not mine:
+            return self
+        hints = typing.get_type_hints(type(self))
+        changes = {name: _convert(values[self.key(name)], hints[name], self.key(name)) for name in mine}
+        return dataclasses.replace(self, **changes)
+
+
+def require_known(values: Mapping[str, Any], sections: Iterable[Section]) -> None:
+    """Refuse a key that belongs to none of `sections`, and a value that its section does not take."""
+    valid = [key for section in sections for key in section.changed(values).values()]
+    for key in values:
+        if key not in valid:
+            raise unknown("setting", key, valid)
+
+
+def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested tables as dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+    return flat
+
+
+def read_config(path: str | Path) -> dict[str, Any]:
+    try:
+        return flatten(tomllib.loads(Path(path).read_text("utf-8-sig")))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read the settings in {path}: {error}. Give a UTF-8 TOML file.") from None
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    """`KEY=VALUE` with a TOML value. What TOML does not take stays text, for the setting's own type to judge."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise InputError(f"{text!r} sets nothing. Write KEY=VALUE, as in wall.stiffness=2000.")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, value
+
+
+def _convert(value: Any, kind: Any, key: str) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin in (types.UnionType, typing.Union):  # X | None
+        return None if value is None else _convert(value, arguments[0], key)
+    if origin is typing.Literal:
+        if value not in arguments:
+            raise unknown(f"value of {key}", str(value), arguments)
+        return value
+    if origin is tuple:
+        items = value.strip("[]").split(",") if isinstance(value, str) else value
+        items = items if isinstance(items, list | tuple) else [items]
+        if arguments[-1] is not Ellipsis and len(items) != len(arguments):
+            raise InputError(f"{key} takes a list of {len(arguments)} numbers, not {value!r}.")
+        return tuple(_convert(item, arguments[0], key) for item in items)
+    if kind is bool:
+        if str(value).lower() not in ("true", "false"):
+            raise InputError(f"{key} is true or false, not {value!r}.")
+        return str(value).lower() == "true"
+    if kind in (float, int):
+        try:
+            number = math.nan if isinstance(value, bool) else float(value)
+        except (TypeError, ValueError):
+            number = math.nan
+        if not math.isfinite(number) or kind(number) != number:
+            raise InputError(f"{key} takes a {'whole' if kind is int else 'finite'} number, not {value!r}.")
+        return kind(number)
+    return value

@@ -1,0 +1,1 @@
+"""Kinematics, controllers, batched physics and the tasks."""

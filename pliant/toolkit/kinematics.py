@@ -1,0 +1,127 @@
+"""Forward kinematics and Jacobians of a serial chain, batched over leading axes, on NumPy or JAX arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from pliant import poses
+from pliant.arrays import Array, cross, matvec, namespace, norm
+from pliant.models.world import TIP, World
+
+POSITION, AXIS, POSE = 3, 5, 6
+"""What a target fixes, as a count of coordinates: the tool point; that and the tool's z axis; or the whole pose."""
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """T_base_tool(q) = links[0] Z(q1) links[1] ... Z(qn) links[n], where Z turns about z or slides along it."""
+
+    links: Array
+    slides: Array
+
+    @classmethod
+    def of(cls, world: World) -> Self:
+        """From the robot's base to its tool point, read from MuJoCo's own kinematics at zero."""
+        data = world.placed(np.eye(4)).posed(np.zeros(world.size))
+        tip = data.site(TIP)
+        joints = poses.pointing(data.xaxis[: world.size], data.xanchor[: world.size])
+        frames = np.concatenate([[np.eye(4)], joints, [poses.pose(tip.xpos, data.site_xquat[tip.id])]])
+        return cls(poses.inverse(frames[:-1]) @ frames[1:], world.slides)
+
+    def on(self, base: Array) -> Self:
+        """The same chain, seen from a frame in which its base has the pose `base`."""
+        return type(self)(np.concatenate([[base @ self.links[0]], self.links[1:]]), self.slides)
+
+    def then(self, other: "Chain") -> Self:
+        """`other`, carried at the end of this chain."""
+        links = np.concatenate([self.links[:-1], other.on(self.links[-1]).links])
+        return type(self)(links, np.concatenate([self.slides, other.slides]))
+
+    @property
+    def reach(self) -> float:
+        """A bound on the distance from the first joint to the tool, not counting the travel of slides."""
+        return float(norm(self.links[1:, :3, 3]).sum())
+
+    @cached_property
+    def _terms(self) -> Array:
+        """(joint, 4, 16): Z(q) links[i + 1] is linear in [1, cos q, sin q, q]."""
+        Z = np.zeros((len(self.slides), 4, 4, 4))
+        turns = ~self.slides
+        Z[:, 0] = np.where(turns[:, None, None], np.diag([0, 0, 1, 1]), np.eye(4))
+        Z[:, 1, 0, 0] = Z[:, 1, 1, 1] = Z[:, 2, 1, 0] = turns
+        Z[:, 2, 0, 1], Z[:, 3, 2, 3] = -1.0 * turns, self.slides
+        return (Z @ self.links[1:, None]).reshape(-1, 4, 16)
+
+    def _frames(self, q: Array) -> list[Array]:
+        """Each joint's frame and then the tool's, each (sample, 4, 4)."""
+        xp = namespace(q)
+        flat = q.reshape(-1, q.shape[-1]).T
+        basis = xp.stack([xp.ones_like(flat), xp.cos(flat), xp.sin(flat), flat], axis=-1)
+        steps = (basis @ self._terms).reshape(*flat.shape, 4, 4)
+        frames = [xp.broadcast_to(self.links[0], steps.shape[1:])]
+        for step in steps:
+            frames.append(frames[-1] @ step)
+        return frames
+
+    def forward(self, q: Array) -> Array:
+        """The tool's pose (..., 4, 4) at joints (..., joint)."""
+        return self._frames(q)[-1].reshape(*q.shape[:-1], 4, 4)
+
+    def linearise(self, q: Array) -> tuple[Array, Array]:
+        """The tool's pose, and its Jacobian (..., 6, joint): linear then angular velocity, in the base's axes."""
+        xp = namespace(q)
+        *joints, tool = self._frames(q)
+        axes, origins = (xp.stack([frame[:, :3, column] for frame in joints], axis=1) for column in (2, 3))
+        J = jacobian(axes, origins, tool[:, :3, 3], self.slides)
+        return tool.reshape(*q.shape[:-1], 4, 4), J.reshape(*q.shape[:-1], 6, -1)
+
+    def residual(self, q: Array, target: Array, fixed: int) -> tuple[Array, Array]:
+        """The error (..., fixed) from the tool to the poses `target`, and the Jacobian (..., fixed, joint) to it."""
+        xp = namespace(q)
+        T, J = self.linearise(q)
+        error = target[..., :3, 3] - T[..., :3, 3]
+        if fixed == POSITION:
+            return error, J[..., :3, :]
+        R, wanted = T[..., :3, :3], target[..., :3, :3]
+        if fixed == AXIS:
+            sine, cosine = cross(R[..., 2], wanted[..., 2]), xp.einsum("...i,...i->...", R[..., 2], wanted[..., 2])
+        else:
+            D = wanted @ R.mT
+            sine = (D - D.mT)[..., [2, 0, 1], [1, 2, 0]] / 2
+            cosine = (D[..., 0, 0] + D[..., 1, 1] + D[..., 2, 2] - 1) / 2
+        sine = sine + 1e-20 * R[..., 0]  # at exactly half a turn, any direction beats none
+        size = norm(sine)
+        turn = sine * (xp.arctan2(size, cosine) / size)[..., None]
+        if fixed == AXIS:
+            across = R[..., :2].mT
+            turn, J = matvec(across, turn), xp.concatenate([J[..., :3, :], across @ J[..., 3:, :]], axis=-2)
+        return xp.concatenate([error, turn], axis=-1), J
+
+    def newton(self, q: Array, target: Array, fixed: int, damping: float = 1e-12) -> Array:
+        """One least-norm step towards `target`, damped by the error itself so that it is short from afar."""
+        error, J = self.residual(q, target, fixed)
+        return q + least_norm(J, error, damping + 0.05 * norm(error) ** 2)
+
+
+def jacobian(axes: Array, origins: Array, point: Array, slides: Array) -> Array:
+    """(..., 6, joint) of a point (..., 3), from each joint's axis and origin (..., joint, 3)."""
+    xp = namespace(axes)
+    linear = cross(axes, point[..., None, :] - origins)
+    if slides.any():
+        linear, axes = xp.where(slides[:, None], axes, linear), xp.where(slides[:, None], 0.0, axes)
+    return xp.concatenate([linear, axes], axis=-1).mT
+
+
+def least_norm(J: Array, motion: Array, damping: Array | float) -> Array:
+    """The smallest joint motion (..., joint) that gives `motion` (..., row), by damped least squares."""
+    xp = namespace(J, motion)
+    gram = J @ J.mT + xp.asarray(damping)[..., None, None] * np.eye(J.shape[-2])
+    return matvec(J.mT, xp.linalg.solve(gram, motion[..., None])[..., 0])
+
+
+def smallest_singular_value(J: Array) -> Array:
+    """The distance to a singularity: of J (..., row, joint), in metres and radians."""
+    gram = J @ J.mT if J.shape[-2] <= J.shape[-1] else J.mT @ J
+    return np.sqrt(np.maximum(np.linalg.eigvalsh(gram)[..., 0], 0))

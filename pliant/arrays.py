@@ -18,12 +18,21 @@ def namespace(*arrays: Any) -> Any:
 def norm(vectors: Array) -> Array:
     """Euclidean length over the last axis."""
     xp = namespace(vectors)
-    return xp.sqrt(xp.einsum("...i,...i->...", vectors, vectors))
+    return xp.sqrt(np.einsum("...i,...i->...", vectors, vectors) if xp is np else (vectors * vectors).sum(-1))
 
 
 def matvec(matrices: Array, vectors: Array) -> Array:
     """(..., i, j) times (..., j), with the leading axes broadcast."""
-    return namespace(matrices, vectors).einsum("...ij,...j->...i", matrices, vectors)
+    if namespace(matrices, vectors) is np:
+        return np.einsum("...ij,...j->...i", matrices, vectors)
+    return (matrices * vectors[..., None, :]).sum(-1)
+
+
+def matmul(a: Array, b: Array) -> Array:
+    """`a @ b` for stacks of small matrices. XLA fuses sums of products, where its batched product is slow."""
+    if namespace(a, b) is np:
+        return a @ b
+    return sum((a[..., :, k, None] * b[..., None, k, :] for k in range(1, a.shape[-1])), a[..., :1] * b[..., :1, :])
 
 
 def cross(a: Array, b: Array) -> Array:

@@ -86,3 +86,8 @@ def parse(value: PoseLike, what: str) -> Array:
 def to_json(T: Array) -> dict[str, list[float]]:
     """The arguments of `pose`, as plain lists."""
     return {"position": T[:3, 3].tolist(), "quaternion": quaternion(T).tolist()}
+
+
+def to_text(T: Array) -> str:
+    """As `parse` takes it."""
+    return ",".join(f"{round(number, 6) + 0:.8g}" for number in (*T[:3, 3], *quaternion(T)))

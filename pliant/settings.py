@@ -75,17 +75,6 @@ def read_config(path: str | Path) -> dict[str, Any]:
         raise InputError(f"Cannot read the settings in {path}: {error}. Give a UTF-8 TOML file.") from None
 
 
-def parse_assignment(text: str) -> tuple[str, Any]:
-    """`KEY=VALUE` with a TOML value. What TOML does not take stays text, for the setting's own type to judge."""
-    key, equals, value = (part.strip() for part in text.partition("="))
-    if not equals:
-        raise InputError(f"{text!r} sets nothing. Write KEY=VALUE, as in wall.stiffness=2000.")
-    try:
-        return key, tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        return key, value
-
-
 def _convert(value: Any, kind: Any, key: str) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()

@@ -68,8 +68,3 @@ def set_pose(element: Any, T: Array) -> None:
     mujoco.mju_mat2Quat(quaternion, T[:3, :3].ravel())
     element.pos, element.quat = T[:3, 3], quaternion
     element.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
-
-
-def solid(model: mujoco.MjModel) -> Array:
-    """Which geoms collide; the others are for looks."""
-    return (model.geom_contype | model.geom_conaffinity) != 0

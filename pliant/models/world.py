@@ -41,6 +41,46 @@ class Scene:
 
         return find
 
+    @property
+    def contacts(self) -> dict[str, Any]:
+        """The `contact/GEOM` numerics of the scene and the cell, by the name of the geom that the tool may touch."""
+        found = {n.name.replace("/contact/", "/"): n for n in self._spec.numerics if "/contact/" in n.name}
+        for name, numeric in found.items():
+            if self._spec.geom(name) is None:
+                raise InputError(f"The numeric {numeric.name} names no geom. Correct the name after contact/.")
+        return found
+
+    @property
+    def _springs(self) -> list[Any]:
+        """The slides between the latch and the ground."""
+        slides, site = [], self._spec.site(LATCH)
+        body = site and site.parent
+        while body is not None and body.name != "task":
+            slides += [joint for joint in body.joints if joint.type == mujoco.mjtJoint.mjJNT_SLIDE]
+            body = body.parent
+        return slides
+
+    def stiffest(self) -> float:
+        """The stiffest thing that the tool meets, in N/m."""
+        stated = [numeric.data[0] for numeric in self.contacts.values()]
+        return float(max([*stated, *(joint.stiffness[0] for joint in self._springs)], default=0))
+
+    def stiffen(self, factor: float) -> None:
+        for numeric in self.contacts.values():
+            numeric.data = [factor * numeric.data[0], *list(numeric.data)[1:]]
+        for joint in self._springs:
+            joint.stiffness[0] *= factor
+
+    def shift(self, offset: Array) -> None:
+        """Move the scene by `offset` in the task frame. A latch stays where it was, and so grips another point."""
+        task, site = self._spec.body("task"), self._spec.site(LATCH)
+        if site is not None:
+            model = mjcf.build(self._spec, "scene")
+            data = mujoco.MjData(model)
+            mujoco.mj_kinematics(model, data)
+            site.pos -= data.body("task").xmat.reshape(3, 3) @ offset @ data.body(site.parent.name).xmat.reshape(3, 3)
+        task.pos += poses.pose(quaternion=task.quat)[:3, :3] @ offset
+
 
 @dataclass(frozen=True, eq=False)
 class World:
@@ -81,16 +121,9 @@ class World:
         return self.model.jnt_type[: self.size] == mujoco.mjtJoint.mjJNT_SLIDE
 
     @cached_property
-    def contacts(self) -> dict[str, Array]:
-        """The geoms that the tool may touch, each with its stiffness and damping."""
-        found = {}
-        for index in range(self.model.nnumeric):
-            part, marked, name = self.model.numeric(index).name.partition("/contact/")
-            if marked:
-                if self.spec.geom(f"{part}/{name}") is None:
-                    raise InputError(f'The numeric "contact/{name}" of the {part} names no geom. Correct the name.')
-                found[f"{part}/{name}"] = np.array(self.model.numeric(index).data)
-        return found
+    def contacts(self) -> list[str]:
+        """The geoms that the tool may touch."""
+        return list(Scene(self.spec).contacts)
 
     @property
     def latched(self) -> bool:

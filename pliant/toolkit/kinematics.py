@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from pliant import poses
-from pliant.arrays import Array, cross, matvec, namespace, norm
+from pliant.arrays import Array, cross, matmul, matvec, namespace, norm
 from pliant.models.world import TIP, World
 
 POSITION, AXIS, POSE = 3, 5, 6
@@ -54,7 +54,7 @@ class Chain:
         Z[:, 2, 0, 1], Z[:, 3, 2, 3] = -1.0 * turns, self.slides
         return (Z @ self.links[1:, None]).reshape(-1, 4, 16)
 
-    def _frames(self, q: Array) -> list[Array]:
+    def frames(self, q: Array) -> list[Array]:
         """Each joint's frame and then the tool's, each (sample, 4, 4)."""
         xp = namespace(q)
         flat = q.reshape(-1, q.shape[-1]).T
@@ -62,20 +62,20 @@ class Chain:
         steps = (basis @ self._terms).reshape(*flat.shape, 4, 4)
         frames = [xp.broadcast_to(self.links[0], steps.shape[1:])]
         for step in steps:
-            frames.append(frames[-1] @ step)
+            frames.append(matmul(frames[-1], step))
         return frames
 
     def forward(self, q: Array) -> Array:
         """The tool's pose (..., 4, 4) at joints (..., joint)."""
-        return self._frames(q)[-1].reshape(*q.shape[:-1], 4, 4)
+        return self.frames(q)[-1].reshape(*q.shape[:-1], 4, 4)
 
     def linearise(self, q: Array) -> tuple[Array, Array]:
         """The tool's pose, and its Jacobian (..., 6, joint): linear then angular velocity, in the base's axes."""
         xp = namespace(q)
-        *joints, tool = self._frames(q)
+        *joints, tool = self.frames(q)
         axes, origins = (xp.stack([frame[:, :3, column] for frame in joints], axis=1) for column in (2, 3))
         J = jacobian(axes, origins, tool[:, :3, 3], self.slides)
-        return tool.reshape(*q.shape[:-1], 4, 4), J.reshape(*q.shape[:-1], 6, -1)
+        return tool.reshape(*q.shape[:-1], 4, 4), J.reshape(*q.shape[:-1], 6, q.shape[-1])
 
     def residual(self, q: Array, target: Array, fixed: int) -> tuple[Array, Array]:
         """The error (..., fixed) from the tool to the poses `target`, and the Jacobian (..., fixed, joint) to it."""
@@ -88,7 +88,7 @@ class Chain:
         if fixed == AXIS:
             sine, cosine = cross(R[..., 2], wanted[..., 2]), xp.einsum("...i,...i->...", R[..., 2], wanted[..., 2])
         else:
-            D = wanted @ R.mT
+            D = matmul(wanted, R.mT)
             sine = (D - D.mT)[..., [2, 0, 1], [1, 2, 0]] / 2
             cosine = (D[..., 0, 0] + D[..., 1, 1] + D[..., 2, 2] - 1) / 2
         sine = sine + 1e-20 * R[..., 0]  # at exactly half a turn, any direction beats none
@@ -96,7 +96,7 @@ class Chain:
         turn = sine * (xp.arctan2(size, cosine) / size)[..., None]
         if fixed == AXIS:
             across = R[..., :2].mT
-            turn, J = matvec(across, turn), xp.concatenate([J[..., :3, :], across @ J[..., 3:, :]], axis=-2)
+            turn, J = matvec(across, turn), xp.concatenate([J[..., :3, :], matmul(across, J[..., 3:, :])], axis=-2)
         return xp.concatenate([error, turn], axis=-1), J
 
     def newton(self, q: Array, target: Array, fixed: int, damping: float = 1e-12) -> Array:
@@ -117,7 +117,7 @@ def jacobian(axes: Array, origins: Array, point: Array, slides: Array) -> Array:
 def least_norm(J: Array, motion: Array, damping: Array | float) -> Array:
     """The smallest joint motion (..., joint) that gives `motion` (..., row), by damped least squares."""
     xp = namespace(J, motion)
-    gram = J @ J.mT + xp.asarray(damping)[..., None, None] * np.eye(J.shape[-2])
+    gram = matmul(J, J.mT) + xp.asarray(damping)[..., None, None] * np.eye(J.shape[-2])
     return matvec(J.mT, xp.linalg.solve(gram, motion[..., None])[..., 0])
 
 

@@ -1,0 +1,3 @@
+from pliant.cli.main import console
+
+console()

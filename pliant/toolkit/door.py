@@ -1,0 +1,87 @@
+"""The paper's second task: swing a door open without straining it, along an arc that is not quite the door's."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from pliant import poses
+from pliant.arrays import Array, norm
+from pliant.models import mjcf
+from pliant.models.world import Scene
+from pliant.settings import setting
+from pliant.toolkit.profiles import minimum_jerk
+from pliant.toolkit.task import ContactTask, Trace
+
+_SCENE = mjcf.ASSETS / "door.xml"
+_SPEC = mjcf.read(_SCENE, "scene")
+_HINGE = np.array(_SPEC.body("door").pos)
+_HANDLE = _HINGE + _SPEC.body("handle").pos
+_CREEP = 0.02
+"""m/s. Well below this speed the direction of travel means little, and the force that the policy sees fades."""
+
+
+@dataclass(frozen=True)
+class Door(ContactTask):
+    damping: float = setting(float(np.ravel(_SPEC.joint("hinge").damping)[0]), 0, 100, "N·m·s/rad")
+    stiffness: float = setting(float(np.ravel(_SPEC.joint("stretch").stiffness)[0]), 100, 5e4, "N/m")
+    """Of the panel, from hinge to handle."""
+    reference_radius: float = setting(0.45, 0.1, 1, "m")
+    damping_range: tuple[float, float] = setting((5.0, 20.0), 0, 100, "N·m·s/rad")
+    radius_range: tuple[float, float] = setting((0.35, 0.45), 0.1, 1, "m")
+    """Of random doors, uniform. Both ranges widen to hold the nominal door."""
+    force_axes: Literal["travel", "task"] = "travel"
+    """The policy sees the force along and across the tool's own velocity or, as in the paper, in x and y."""
+
+    section = "door"
+    scene = _SCENE
+    duration = 3.0
+    axes = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
+    tool_axis = (0.0, 0.0, -1.0)
+    start_stiffness = 400.0
+    robot = "two-link"
+    mount = poses.turn([1, 0, 0], -np.pi / 2, [0, 0, _HANDLE[2]])
+    error = "radial_peak_n"
+    tolerance_n = 6.0
+    state_scale = (0.1, 0.4, 0.1, 0.4, 100.0, 6.0, 4.0)
+    action_scale = (0.5, 0.6, 0.28)
+    learning: ClassVar[dict[str, Any]] = {
+        "enac.episodes": 1280,
+        "enac.exploration": 0.029,
+        "enac.trace": 0.1,
+        "enac.kl": 0.05,
+    }
+
+    def reference(self, t: Array) -> Array:
+        angle = np.pi / 2 * minimum_jerk(t, 2.5)
+        return _HANDLE + self.reference_radius * np.stack([-np.sin(angle), 1 - np.cos(angle), 0 * t], -1)
+
+    def configure(self, scene: Scene) -> None:
+        scene.joint("hinge").damping[0] = self.damping
+        scene.joint("stretch").stiffness[0] = self.stiffness
+
+    def randomized(self, rng: np.random.Generator) -> Self:
+        radii, dampings = (*self.radius_range, self.reference_radius), (*self.damping_range, self.damping)
+        return self.replace(
+            reference_radius=rng.uniform(min(radii), max(radii)), damping=rng.uniform(min(dampings), max(dampings))
+        )
+
+    def signals(self, trace: Trace) -> dict[str, Array]:
+        """The radial force is positive where the tool pulls the handle away from the hinge."""
+        angle = trace.scene["hinge"]
+        radial = -trace.force[..., 0] * np.sin(angle) - trace.force[..., 1] * np.cos(angle)
+        return {"radial_force": radial, "opening_deg": np.degrees(angle)}
+
+    def reward(self, trace: Trace) -> Array:
+        """Eq. 22, with the opening counted up from closed."""
+        return 1000 / (100 + self.signals(trace)["radial_force"] ** 2) + 10 * trace.scene["hinge"]
+
+    def scores(self, trace: Trace) -> dict[str, Array]:
+        radial, opening = self.signals(trace).values()
+        return {"radial_peak_n": np.abs(radial).max(-1), "opening_deg": opening[..., -1]}
+
+    def sensed(self, position: Array, velocity: Array, force: Array) -> Array:
+        if self.force_axes == "travel":
+            x, y = np.moveaxis(velocity, -1, 0) / np.hypot(norm(velocity), _CREEP)
+            force = np.stack([force[..., 0] * x + force[..., 1] * y, force[..., 1] * x - force[..., 0] * y], -1)
+        return super().sensed(position, velocity, force)

@@ -1,0 +1,107 @@
+"""What a contact task is. Subclass `ContactTask` to add one; docs/custom.md has an example."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.models.world import Scene
+from pliant.settings import Section
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """What happened, in the task frame. `t` is (time,); the others are (time, ...) or (episode, time, ...)."""
+
+    t: Array
+    position: Array
+    """Of the tool point."""
+    force: Array
+    """(..., 3) that the tool applies to the scene: the true force, without the sensor's noise and delay."""
+    stiffness: Array
+    """K (..., axis, axis) along the compliant axes; zero where the robot only follows a trajectory."""
+    joints: Array
+    scene: dict[str, Array]
+    """The position of each of the scene's joints, by name."""
+
+    def _map(self, t: Array, function: Any) -> Self:
+        scene = {name: function(values) for name, values in self.scene.items()}
+        return type(self)(t, *map(function, (self.position, self.force, self.stiffness, self.joints)), scene)
+
+    def episode(self, index: int) -> Self:
+        return self._map(self.t, lambda values: values[index])
+
+    def between(self, first: int, last: int) -> Self:
+        """Samples `first` to `last` of a single episode, with time counted from the first."""
+        return self._map(self.t[first : last + 1] - self.t[first], lambda values: values[first : last + 1])
+
+
+@dataclass(frozen=True)
+class ContactTask(Section):
+    """One scene of a task. Fields are its settings, `section.field`; a subclass is a frozen dataclass too.
+
+    Everything is in the task frame. A subclass gives `section`, `scene`, `duration`, `axes`, `tool_axis`,
+    `reference` and `target_force`, and overrides what else it needs.
+    """
+
+    scene: ClassVar[str | Path]
+    """An MJCF file or text. `<numeric name="contact/GEOM" data="N/m N·s/m"/>` marks a geom that the tool presses."""
+    duration: ClassVar[float]
+    axes: ClassVar[tuple[tuple[float, float, float], ...]]
+    """The one or two orthonormal directions in which the tool yields. With one, it points into the surface."""
+    tool_axis: ClassVar[tuple[float, float, float]]
+    """Where the tool's z points. The tool comes in and leaves along it."""
+    target_force: ClassVar[float] = 0.0
+    """To hold along the first axis."""
+    start_stiffness: ClassVar[float] = 500.0
+    settling: ClassVar[float] = 1.5
+    """The force error is scored from this time on."""
+    robot: ClassVar[str] = "gantry"
+    mount: ClassVar[Array] = np.eye(4)
+    """The pose of `robot`'s base."""
+    error: ClassVar[str] = "force_rms_n"
+    """The score that says, in newtons, how well the skill works."""
+    tolerance_n: ClassVar[float] = 2.5
+    """The largest `error` that the robustness study counts as safe."""
+    state_scale: ClassVar[tuple[float, ...]] = (0.3, 0.04, 2.0, 14.0)
+    """What divides each entry of the policy's state."""
+    action_scale: ClassVar[tuple[float, ...]] = (0.06,)
+    """ξ1 of Eq. 15, for each action."""
+    learning: ClassVar[dict[str, Any]] = {}
+    """Settings of the learner that suit this task better than the general defaults."""
+
+    def reference(self, t: Array) -> Array:
+        """The tool point (time, 3) that the admittance yields from. It starts and ends at rest."""
+        raise NotImplementedError
+
+    def configure(self, scene: Scene) -> None:
+        """Write this task's settings into its scene."""
+
+    def randomized(self, rng: np.random.Generator) -> Self:
+        """A scene drawn from the range that the skill must cope with."""
+        return self
+
+    def signals(self, trace: Trace) -> dict[str, Array]:
+        """The columns (..., time) of a trace file. The first is the force that the report draws."""
+        return {"force": trace.force @ np.array(self.axes[0]), "stiffness": trace.stiffness[..., 0, 0]}
+
+    def reward(self, trace: Trace) -> Array:
+        """(..., time). Eq. 18."""
+        return 1000 / (100 + (trace.force @ np.array(self.axes[0]) - self.target_force) ** 2)
+
+    def scores(self, trace: Trace) -> dict[str, Array]:
+        """Each (...). A score whose name ends in `_n` is better when small; any other, when large."""
+        force = trace.force @ np.array(self.axes[0])
+        error = force[..., trace.t >= self.settling - 1e-9] - self.target_force
+        return {"force_rms_n": np.sqrt((error**2).mean(-1)), "force_peak_n": force.max(-1)}
+
+    def sensed(self, position: Array, velocity: Array, force: Array) -> Array:
+        """The policy's state (..., 3 axis) before scaling and its final 1, from three (..., axis)."""
+        motion = np.stack([position, velocity], -1).reshape(*position.shape[:-1], -1)
+        return np.concatenate([motion, force - self.target_force * np.eye(len(self.axes))[0]], -1)
+
+    def replace(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)

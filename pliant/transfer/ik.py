@@ -1,0 +1,175 @@
+"""IK of a whole path: one branch and one smooth course of the redundancy, chosen with the end in view.
+
+Many solutions at a few knots form a graph, whose cheapest route picks the branch; `refine` then widens its margins.
+A spline through the knots guesses the joints anywhere along the path, and Newton's method makes the guess exact.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import CubicSpline, make_interp_spline
+
+from pliant import poses
+from pliant.arrays import Array, norm
+from pliant.toolkit.kinematics import smallest_singular_value
+from pliant.transfer.arm import Arm
+from pliant.transfer.path import ToolPath
+from pliant.transfer.refine import Problem, Strains, iron, refine
+from pliant.transfer.strain import Strain
+
+
+class Effort(NamedTuple):
+    spacing: float
+    """Between knots, in the path's progress."""
+    solutions: int
+    routes: int
+    steps: int
+    gap: float
+    stiffness: float
+
+
+EFFORTS = (Effort(0.2, 18, 1, 9, 0.05, 1e8), Effort(0.1, 48, 4, 30, 0.02, 1e11), Effort(0.04, 96, 8, 60, 0.01, 1e12))
+_JUMP = 0.25
+"""Knots are added until no joint moves further than this between two."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The joints along a path, for a robot at `base`."""
+
+    arm: Arm
+    path: ToolPath
+    base: Array
+    u: Array
+    knots: Array
+    error: float
+    """The largest at any knot."""
+    flip: float | None
+    """The first u at which the joints jump, however finely the path is cut."""
+
+    @classmethod
+    def through(cls, arm: Arm, path: ToolPath, base: Array, u: Array, knots: Array) -> "Curve":
+        T_base_world = poses.inverse(base)
+        knots, error = arm.polish(knots, T_base_world @ path.poses(u))
+        for _ in range(14):  # beside a singularity the joints swing far while the tool hardly moves
+            wide = np.flatnonzero(
+                (np.abs(np.diff(knots, axis=0)).max(axis=1) > _JUMP) & (error[1:] + error[:-1] < 1e-3)
+            )
+            if not len(wide):
+                return cls(arm, path, base, u, knots, float(error.max()), None)
+            middle = (u[wide] + u[wide + 1]) / 2
+            found = arm.polish((knots[wide] + knots[wide + 1]) / 2, T_base_world @ path.poses(middle))
+            u, knots, error = (
+                np.insert(a, wide + 1, b, 0) for a, b in zip((u, knots, error), (middle, *found), strict=True)
+            )
+        return cls(arm, path, base, u, knots, float(error.max()), float(middle[0]))  # pyright: ignore[reportPossiblyUnboundVariable]
+
+    def at(self, u: Array, accuracy: float = 0.0) -> tuple[Array, Array, Array]:
+        """The joints (sample, joint), the poses that they aim at, and the errors that remain."""
+        ends = tuple("clamped" if rests else "not-a-knot" for rests in self.path.rests())
+        guess, targets = CubicSpline(self.u, self.knots, bc_type=ends)(u), self.path.poses(u)  # pyright: ignore
+        local = poses.inverse(self.base) @ targets
+        joints, error = self.arm.polish(guess, local)
+        if self.path.timed and accuracy and self.flip is None and error.max() < accuracy and len(u) > 4:
+            joints, error = self._ironed(u, joints, error, local, accuracy)
+        return joints, targets, error
+
+    def _ironed(self, u: Array, joints: Array, error: Array, targets: Array, accuracy: float) -> tuple[Array, Array]:
+        """Smooth out kinks within `accuracy`. In a singularity, a micrometre of rounding is a milliradian of jolt."""
+        kinks = (np.abs(np.diff(joints, 2, axis=0)) / (u[1] - u[0]) ** 2 > 0.95 * self.arm.acceleration).any(axis=1)
+        if not kinks.any():
+            return joints, error
+        near = np.convolve(np.pad(kinks, 1), np.ones(61))[30:-30] > 0
+        for first, end in np.flatnonzero(np.diff(near, prepend=False, append=False)).reshape(-1, 2)[:20]:
+            rows = slice(first, end)
+            if (
+                smallest_singular_value(self.arm.chain.residual(joints[rows], targets[rows], self.arm.fixed)[1]).min()
+                < 0.01
+            ):
+                ironed = iron(self.arm, joints[rows], targets[rows], pinned=(first > 0, end < len(u)))
+                missed = norm(self.arm.chain.residual(ironed, targets[rows], self.arm.fixed)[0])
+                if missed.max() < accuracy:
+                    joints[rows], error[rows] = ironed, missed
+        return joints, error
+
+
+def curves(arm: Arm, path: ToolPath, base: Array, strain: Strain | None = None) -> Iterator[Curve]:
+    """Ways to follow `path`, the likeliest first, and then at growing cost. With `strain` they mind the cell too."""
+    # Where A2 or A6 passes through 0, evenly spaced elbow angles leave gaps in A1 or A5 that Newton's method has not.
+    attempts = [(arm, effort) for effort in EFFORTS] + [(arm.numerical(), EFFORTS[1])] * bool(arm.closed_form)
+    for arm, effort in attempts:
+        u = path.knots(effort.spacing)
+        coarse = path.knots(EFFORTS[0].spacing) if arm.closed_form else u
+        strains: Strains | None = strain and (lambda x, at, u=u: strain(x, u[at], base, path.frame))
+        costs: Strains | None = strain and (
+            lambda x, at, u=coarse: strain(x, u[at], base, path.frame, singularity=False)
+        )
+        found = routes(
+            arm, path.placed(poses.inverse(base) @ path.frame), coarse, effort.solutions, effort.routes, costs
+        )
+        found = found if len(u) == len(coarse) else make_interp_spline(coarse, found, k=1, axis=1)(u)
+        targets, times = poses.inverse(base) @ path.poses(u), u if path.timed else None
+        problem = Problem(arm, arm.chain, targets, path.progress(u), times, strains)
+        found, worst = refine(problem, found, effort.steps * arm.redundant, effort.gap, effort.stiffness)
+        for index in np.argsort(worst):
+            yield Curve.through(arm, path, base, u, found[index])
+
+
+def routes(arm: Arm, path: ToolPath, u: Array, solutions: int, count: int, strains: Strains | None) -> Array:
+    """The `count` cheapest distinct routes (route, knot, joint) through the knots u of a path in the base's frame."""
+    joints, error = arm.solutions_along(path.poses(u), u, solutions)
+    knots, width, size = joints.shape
+    usage = arm.usage(joints)
+    if strains is not None:
+        strain = strains(joints.reshape(-1, size), np.arange(knots).repeat(width))
+        usage = np.maximum(usage, strain.max(axis=1).reshape(knots, width))
+    first = solutions == EFFORTS[0].solutions  # later efforts want any route that passes, whatever its margin
+    toll = (
+        (0.2 if first else 0.01) * np.exp((np.minimum(usage, 1) - 1) / 0.1)
+        + 20 * np.maximum(usage - 1, 0)
+        + 300 * error
+    )
+
+    # The squared distance from every solution to every solution at the knot before is one matrix product.
+    scaled = joints[..., ~arm.winds] * (np.median(arm.speed) / arm.speed[~arm.winds]) ** 0.5
+    point = np.concatenate([scaled, np.cos(joints[..., arm.winds]), np.sin(joints[..., arm.winds])], axis=-1)
+    if arm.closed_form is not None:  # a change of side that the path does not ask for is as bad as a flip
+        finer = np.linspace(u[0], u[-1], knots * solutions // 2)
+        sides = np.sign(np.interp(u, finer, arm.closed_form.elbow_sides(path.poses(finer))))
+        side = np.tanh(joints[..., 3:4] / 0.004) * sides[:, None, None]
+        point = np.concatenate([point, 1.5 * side], axis=-1)
+    square = norm(point) ** 2
+    ones = np.ones((knots, width, 1))
+    leaving = np.concatenate([-2 * point, square[..., None], ones], axis=-1).mT.astype(np.float32)
+    arriving = np.concatenate([point, ones, square[..., None]], axis=-1).astype(np.float32)
+    cost, came_from, every = toll[0], np.zeros((knots, width), int), np.arange(width)
+    for knot in range(1, knots):
+        edges = arriving[knot] @ leaving[knot - 1]
+        if path.timed and not first:  # solutions lie close enough to tell speeds by
+            to, of = np.nonzero(edges < 1.5)
+            haste = np.abs(joints[knot, to] - joints[knot - 1, of])[:, ~arm.winds] / arm.speed[~arm.winds]
+            edges[edges >= 1.5] += 20
+            edges[to, of] += np.minimum(
+                5 * np.maximum(haste.max(axis=1, initial=0) / (u[knot] - u[knot - 1]) - 0.9, 0), 20
+            )
+        edges *= edges + 1  # the fourth power rules out flips
+        if not arm.redundant:  # tracks meet only in singularities, where changing over is a kink
+            edges += 3 * (every != every[:, None])
+        edges += (cost - cost.min()).astype(np.float32)
+        came_from[knot] = edges.argmin(axis=1)
+        cost = edges[every, came_from[knot]] + toll[knot]
+
+    ends = []
+    while len(ends) < count and np.isfinite(cost).any():
+        ends.append(cost.argmin())
+        cost = np.where(norm(point[-1] - point[-1, ends[-1]]) < (3 if arm.redundant else 0.01), np.inf, cost)
+    chosen, found = np.array(ends), np.empty((len(ends), knots, size))
+    for knot in reversed(range(knots)):
+        found[:, knot], chosen = joints[knot, chosen], came_from[knot, chosen]
+    # A route that leaves a range must not come back in at its other end: it is better seen to be out of range.
+    turns = ~arm.chain.slides
+    found[..., turns] = np.unwrap(found[..., turns], axis=1)
+    centre = (found.max(axis=1, keepdims=True) + found.min(axis=1, keepdims=True)) / 2
+    return found + arm.wrapped(centre) - centre

@@ -1,0 +1,45 @@
+"""How hard a configuration is on the arm, beyond its joint ranges: torque under load, singularity and clearance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pliant.arrays import Array, matvec
+from pliant.models.world import World
+from pliant.toolkit.kinematics import smallest_singular_value
+from pliant.transfer.arm import Arm
+from pliant.transfer.gauge import SIGHT, Gauge
+from pliant.transfer.path import ToolPath
+
+DEXTEROUS = 0.25
+"""The smallest singular value that counts as a full margin to singularity; about the best that an iiwa has."""
+_TORQUE, _CLEARANCE, _SINGULARITY = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Strain:
+    """Usages, with 1 at the limit, along `path` in the task's frame. The torque is that of standing still."""
+
+    world: World
+    gauge: Gauge
+    arm: Arm
+    path: ToolPath
+
+    def __call__(self, joints: Array, u: Array, base: Array, frame: Array, singularity: bool = True) -> Array:
+        """(sample, 3) for joints (sample, joint) at the path's u (sample,). Poses are (4, 4) or (sample, 4, 4)."""
+        scene, force = self.path.scene(u), self.path.force(u)
+        scene = np.tile(self.world.model.qpos0[self.world.size :], (len(u), 1)) if scene is None else scene
+        room, torque = self.gauge.read(np.column_stack([joints, scene]), base, frame)
+        usage = np.zeros((len(joints), 3))
+        if force is not None or singularity:
+            J = self.arm.chain.linearise(joints)[1]
+            if force is not None:
+                torque += matvec(J[:, :3].mT, matvec(base[..., :3, :3].mT @ frame[..., :3, :3], force))
+            if singularity:
+                rows = J if min(self.arm.fixed, self.arm.size) > 3 and self.arm.size >= 6 else J[:, :3]
+                usage[:, _SINGULARITY] = 1 - smallest_singular_value(rows) / DEXTEROUS
+        usage[:, _TORQUE] = (np.abs(torque) / np.nan_to_num(self.world.limits.torque, nan=np.inf)).max(axis=1)
+        usage[:, _CLEARANCE] = 1 - room[:, self.gauge.telling].min(axis=1, initial=SIGHT) / SIGHT
+        lacking = room[:, ~self.gauge.telling & ~self.gauge.touches].min(axis=1, initial=SIGHT)
+        usage[:, _CLEARANCE] = np.maximum(usage[:, _CLEARANCE], 1 - lacking / 0.001)
+        return usage

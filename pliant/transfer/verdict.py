@@ -1,0 +1,78 @@
+"""What the checker finds."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+_ADVICE = {
+    "position": "set limits.lower and limits.upper",
+    "velocity": "set limits.velocity",
+    "acceleration": "set limits.acceleration",
+    "torque": "set limits.torque, on a model that has masses",
+    "collision": "give the robot's model collision shapes",
+}
+
+
+@dataclass(frozen=True)
+class Violation:
+    """One stretch of time past one limit: `time` is when it begins, and `value` is the worst within it."""
+
+    kind: str
+    joint: str | None
+    time: float
+    value: float
+    limit: float
+    unit: str
+    remedy: str
+    shapes: tuple[str, str] | None = None
+    at_rest: bool = False
+    """Of a torque: whether it would be too large even standing still."""
+    pose: int | None = None
+    """In a transfer: the first of the given poses, counted from 1, that the path does not get past."""
+
+    def __str__(self) -> str:
+        subject = (
+            f" of {self.joint}" if self.joint else " between {} and {}".format(*self.shapes) if self.shapes else ""
+        )
+        amounts = f"{self.value:.5g} {self.unit}, limit {self.limit:.5g}"
+        when = f"{self.time:.3f} s" + (f" (pose {self.pose})" if self.pose else "")
+        return f"{self.kind}{subject} at {when}: {amounts}. {self.remedy}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    violations: list[Violation]
+    """In order of time."""
+    unchecked: list[str] = field(default_factory=list)
+    """The kinds of limit that are unknown, for some joint or altogether."""
+    margins: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """By kind and joint, the least share of the limit that was left; None where there is no limit."""
+    clearance_mm: float | None = None
+    """The least distance between shapes that must stay apart, if any came within sight."""
+    jerk: dict[str, float] = field(default_factory=dict)
+    """Each joint's largest, from third differences. No limit is known for it."""
+    singularity: float | None = None
+    """The least, over time, of the smallest singular value of the tool's Jacobian; 0 is singular."""
+    singularity_time: float | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not self.violations and not self.unchecked
+
+    def worst_margin(self, kind: str) -> float:
+        return min((margin for margin in self.margins.get(kind, {}).values() if margin is not None), default=1.0)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"ok": self.ok, **asdict(self)}
+
+    def __str__(self) -> str:
+        lines = ["PASSED" if self.ok else "FAILED", *(f"  {violation}" for violation in self.violations)]
+        lines += [f"  {kind} is unchecked, so it cannot pass: {_ADVICE[kind]}." for kind in self.unchecked]
+        if self.margins:
+            known = [kind for kind, joints in self.margins.items() if any(m is not None for m in joints.values())]
+            lines.append("least margins: " + ", ".join(f"{kind} {self.worst_margin(kind):.1%}" for kind in known))
+            clearance = "ample" if self.clearance_mm is None else f"{self.clearance_mm:.1f} mm"
+            lines.append(
+                f"clearance {clearance}; largest jerk {max(self.jerk.values()):.4g}; "
+                f"distance to singularity {self.singularity:.4f} at {self.singularity_time:.2f} s"
+            )
+        return "\n".join(lines)

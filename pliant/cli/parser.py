@@ -1,0 +1,113 @@
+"""The command line's arguments. Each is named as the parameter of the workflow that it goes to."""
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from pliant.errors import InputError
+
+
+def _factor(text: str) -> float | str:
+    return text if text == "auto" else float(text)
+
+
+_POSE = "X,Y,Z or X,Y,Z,QW,QX,QY,QZ"
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--algo": {"choices": ["enac"], "help": "the learner"},
+    "--robot": {"metavar": "R", "help": "two-link, iiwa14, iiwa7, or an MJCF or URDF file"},
+    "--site": {"metavar": "NAME", "help": "the site or body that is the robot's flange"},
+    "--tool": {"metavar": "T", "help": "a POSE in the flange frame, or an MJCF file with a site named tip"},
+    "--base": {"metavar": "POSE", "help": f"where the robot is bolted down: {_POSE}"},
+    "--task-frame": {"metavar": "POSE", "help": "where the task's frame is in the world"},
+    "--place-task": {"action": "store_true", "help": "with --base: search for where the poses should be"},
+    "--scene": {"metavar": "CELL.xml", "help": "the cell's obstacles, as MJCF"},
+    "--slow-down": {
+        "metavar": "F",
+        "nargs": "?",
+        "type": _factor,
+        "const": "auto",
+        "help": "stretch time by F, or as far as needed",
+    },
+    "--seed": {"metavar": "N", "type": int, "help": "0 by default"},
+    "--episodes": {"metavar": "N", "type": int, "help": "the most episodes to simulate"},
+    "--from": {"metavar": "RUN", "dest": "start_from", "help": "go on from this run's policy"},
+    "--mode": {"choices": ["policy", "schedule", "trajectory"], "help": "how the skill is reused (policy by default)"},
+    "--scenes": {"metavar": "N", "type": int, "help": "draw N unseen scenes with noise; report median and worst"},
+    "--trace": {"metavar": "FILE.csv", "help": "write the motion and force over time"},
+    "--via": {"choices": ["servo"], "help": "what plays the samples"},
+}
+_WORLD = ["--robot", "--site", "--tool", "--base", "--scene"]
+_TASK = ("task", "TASK", "wall, door, or a Python file with a task of your own")
+_COMMANDS = {
+    # name: (what it does, (parameter, metavar, help) of its argument, what -o names, options)
+    "run": (
+        "train, transfer, rehearse and report",
+        _TASK,
+        "DIR",
+        [*_WORLD, "--task-frame", "--algo", "--seed", "--episodes", "--slow-down"],
+    ),
+    "train": ("learn a task", _TASK, "RUN", [*_WORLD, "--task-frame", "--algo", "--seed", "--episodes", "--from"]),
+    "eval": (
+        "score a run, on any robot",
+        ("run", "RUN", "a folder that train wrote"),
+        None,
+        [*_WORLD, "--task-frame", "--mode", "--scenes", "--seed", "--trace"],
+    ),
+    "transfer": (
+        "place the robot, solve IK, time and check",
+        ("source", "RUN|POSES.csv", "a run, or tool poses"),
+        "PLAN",
+        [*_WORLD, "--task-frame", "--place-task", "--slow-down"],
+    ),
+    "check": (
+        "judge joint samples against the limits and the cell",
+        ("source", "PLAN|JOINTS.csv", "a plan, or joint samples"),
+        None,
+        _WORLD,
+    ),
+    "rehearse": (
+        "play a plan in simulation",
+        ("plan", "PLAN", "a folder that transfer wrote"),
+        None,
+        ["--via", "--trace"],
+    ),
+    "stability": (
+        "predict whether the admittance bounces on a position servo",
+        ("contact", "N/m", "the contact's stiffness"),
+        None,
+        [],
+    ),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def parse(arguments: list[str]) -> dict[str, Any]:
+    """Only what was given, so that every default lives in its workflow."""
+    parser = _Parser(
+        "pliant",
+        description="Learn arm skills in MuJoCo and carry them to a real robot.",
+        epilog="Exit status: 0 done and passed; 1 a check failed or no solution exists; 2 bad usage or input.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (purpose, (parameter, metavar, meaning), output, options) in _COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose, argument_default=argparse.SUPPRESS)
+        command.add_argument(parameter, metavar=metavar, help=meaning, type=float if metavar == "N/m" else str)
+        if output:
+            command.add_argument("-o", "--out", required=True, metavar=output, help="the folder to write")
+            command.add_argument("--overwrite", action="store_true", help="replace what pliant wrote there before")
+        for option in options:
+            command.add_argument(option, **_OPTIONS[option])
+        command.add_argument("--config", metavar="FILE.toml", help="a file of settings")
+        command.add_argument("--set", action="append", metavar="KEY=VALUE", help="one setting; may be repeated")
+        command.add_argument("--json", action="store_true", help="print one JSON object")
+    joined: list[str] = []
+    for argument in arguments:  # argparse would take the pose -0.2,0,0 for an option
+        if joined and joined[-1] in _OPTIONS and re.match(r"-[\d.]", argument):
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return vars(parser.parse_args(joined))

@@ -1,0 +1,98 @@
+"""`pliant eval`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pliant import storage
+from pliant.arrays import Array
+from pliant.errors import InputError, unknown
+from pliant.poses import PoseLike
+from pliant.toolkit.admittance import AdmittanceSettings
+from pliant.toolkit.simulation import Simulation
+from pliant.toolkit.task import ContactTask, Trace
+from pliant.transfer.robustness import MODES, Mode
+from pliant.workflows.options import Settings, Target, gather, require_seed
+from pliant.workflows.results import Evaluation
+from pliant.workflows.skills import RunLike, Setup, open_run
+
+MAX_SCENES = 100_000
+_AT_ONCE = 128
+
+
+def evaluate(
+    run: RunLike,
+    *,
+    robot: str | Path | None = None,
+    mode: Mode = "policy",
+    scenes: int | None = None,
+    seed: int = 0,
+    trace: str | Path | None = None,
+    site: str | None = None,
+    tool: PoseLike | Path | None = None,
+    base: PoseLike | None = None,
+    task_frame: PoseLike | None = None,
+    scene: str | Path | None = None,
+    settings: Settings = None,
+    config: str | Path | None = None,
+) -> Evaluation:
+    """Score a run in its nominal scene plus what is set, or in `scenes` unseen ones with noise.
+
+    The robot is placed, and the schedule and trajectory are recorded, in the scene of the run's own settings: the
+    robot is not told what has been set. `trace` names a CSV file for the episode, or for the worst of many.
+    """
+    require_seed(seed)
+    if mode not in MODES:
+        raise unknown("mode", mode, MODES)
+    if scenes is not None and not 1 <= scenes <= MAX_SCENES:
+        raise InputError(f"--scenes is {scenes}. Choose from 1 to {MAX_SCENES:,}.")
+    run, given = open_run(run), gather(settings, config)
+    actual = Setup.of(run, given)
+    unplanned = {*actual.task.values(), *AdmittanceSettings().values()}
+    planned = Setup.of(run, {key: value for key, value in given.items() if key not in unplanned})
+    world, posture = planned.staged(Target(robot, site, tool, scene, base, task_frame))
+    task, yields = actual.task, mode != "trajectory"
+    rig, stability = (actual if yields else planned).rig(world, posture, scenes is not None)
+
+    rng = np.random.default_rng([seed, 1])  # training draws from [seed, 0]
+    drawn = [task] if scenes is None else [task.randomized(rng) for _ in range(scenes)]
+    scored, baselines, worst = [], [], []
+    for start in range(0, len(drawn), _AT_ONCE):
+        batch = drawn[start : start + _AT_ONCE]
+        simulation = Simulation(task, rig, len(batch))
+        noise = None if scenes is None else simulation.noise(rng, len(batch))
+        if mode == "policy":  # which needs no recorded episode
+            simulation.reset(batch, noise)
+            episodes = simulation.run(actual.policy)
+        else:
+            episodes = planned.skill.perform(mode, simulation, batch, noise=noise)
+        scored.append(task.scores(episodes))
+        index = scored[-1][task.error].argmax()
+        worst = max(worst, [scored[-1][task.error][index], start, episodes.episode(index)], key=lambda kept: kept[:2])
+        simulation.reset(batch, noise)
+        baselines.append(task.scores(simulation.run()))
+    if trace is not None:
+        write_trace(trace, task, worst[2])
+    scores, baseline = (_summary(batches, scenes is not None) for batches in (scored, baselines))
+    return Evaluation(world.robot, mode, scores, baseline, stability if yields else None, worst[2])
+
+
+def write_trace(path: str | Path, task: ContactTask | None, trace: Trace) -> None:
+    columns = {"t": trace.t, **dict(zip("xyz", trace.position.T, strict=True)), **(task.signals(trace) if task else {})}
+    with storage.new_file(path) as file:
+        storage.write_csv(file, columns)
+
+
+def _summary(batches: list[dict[str, Array]], many: bool) -> dict[str, Any]:
+    scores = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+    storage.require_finite(scores, "the task's scores")
+    if not many:
+        return {name: float(values[0]) for name, values in scores.items()}
+    return {
+        name: {
+            "median": float(np.median(values)),
+            "worst": float(values.max() if name.endswith("_n") else values.min()),
+        }
+        for name, values in scores.items()
+    }

@@ -1,0 +1,170 @@
+"""What the workflows return. Each has `ok`, `to_json()` as `--json` prints it, and a text for people."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pliant import poses
+from pliant.arrays import Array
+from pliant.policies.run import Run
+from pliant.toolkit.stability import Stability
+from pliant.toolkit.task import Trace
+from pliant.transfer.placement import FloorMap
+from pliant.transfer.plan import Plan
+from pliant.transfer.rehearsal import Playback
+from pliant.transfer.robustness import Study
+from pliant.transfer.tolerance import Tolerance
+from pliant.transfer.verdict import Verdict
+
+
+def _scores(scores: dict[str, Any]) -> str:
+    def shown(value: Any) -> str:
+        return f"({_scores(value)})" if isinstance(value, dict) else f"{value:.4g}"
+
+    return ", ".join(f"{name} {shown(value)}" for name, value in scores.items())
+
+
+def _text(path: Path | None) -> str | None:
+    return path and str(path)  # pyright: ignore[reportReturnType]
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    run: Run
+    path: Path | None
+    seconds: float
+    ok = True
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.run.summary, "seconds": self.seconds, "run": _text(self.path)}
+
+    def __str__(self) -> str:
+        run, summary = self.run, self.run.summary
+        budget = next(f"{summary[unit]:,} {unit}" for unit in ("steps", "episodes") if unit in summary)
+        lines = [f"Trained {run.task} on {run.robot}: {budget} in {self.seconds:.1f} s"]
+        lines += [f"  {stage}: {_scores(summary[stage])}" for stage in ("untrained", "trained") if stage in summary]
+        return "\n".join(lines + [f"  written to {self.path}"] * bool(self.path))
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    robot: str
+    mode: str
+    scores: dict[str, Any]
+    """Numbers for the nominal scene; for drawn scenes, each has a `median` and a `worst`."""
+    untrained: dict[str, Any]
+    stability: Stability | None
+    """None if the robot only follows a trajectory."""
+    trace: Trace
+    """Of the nominal scene, or of the worst of those drawn."""
+    ok = True
+
+    def to_json(self) -> dict[str, Any]:
+        stability = self.stability and asdict(self.stability)
+        return {
+            **self.scores,
+            "robot": self.robot,
+            "mode": self.mode,
+            "untrained": self.untrained,
+            "stability": stability,
+        }
+
+    def __str__(self) -> str:
+        lines = [f"{self.mode} on {self.robot}: {_scores(self.scores)}", f"  untrained: {_scores(self.untrained)}"]
+        return "\n".join(lines + [f"  {self.stability}"] * bool(self.stability))
+
+
+@dataclass(frozen=True, eq=False)
+class Transfer:
+    verdict: Verdict
+    plan: Plan | None
+    """None if there are violations. With limits that are unchecked there is a plan, but it is not `ok`."""
+    path: Path | None
+    robot: str
+    base: Array
+    task_frame: Array
+    """Poses (4, 4) in the world: of the plan, or of the attempt that got furthest."""
+    margin: float | None
+    """The worst in position, speed, torque and singularity, as a share of the limit."""
+    error_mm: float
+    slow_down: float | None
+    """The factor that was applied or, if the path was refused as too fast, one that passes."""
+    floor_map: FloorMap | None
+    tolerance: Tolerance | None
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict.ok
+
+    def placement(self) -> dict[str, Any]:
+        return {"margin": self.margin, "mounting_tolerance": self.tolerance and asdict(self.tolerance)}
+
+    def to_json(self) -> dict[str, Any]:
+        places = {"base": poses.to_json(self.base), "task_frame": poses.to_json(self.task_frame)}
+        outcome = {"error_mm": self.error_mm, "slow_down": self.slow_down, "plan": _text(self.path)}
+        return self.verdict.to_json() | places | self.placement() | outcome
+
+    def __str__(self) -> str:
+        lines = [str(self.verdict)]
+        for name, T in (("base", self.base), ("task frame", self.task_frame)):
+            if name == "base" or not np.array_equal(T, np.eye(4)):
+                lines.append(f"{name}: {poses.to_text(T)}")
+        if self.tolerance:
+            lines.append(f"the base may be off by {self.tolerance.position_mm:g} mm, or by {self.tolerance.yaw_deg:g}°")
+        if self.plan:
+            slowed = f", slowed by {self.slow_down:g}" if self.slow_down not in (None, 1) else ""
+            written = f"; written to {self.path}" if self.path else ""
+            lines.append(f"{len(self.plan.motion.t):,} samples over {self.plan.motion.t[-1]:.2f} s{slowed}{written}")
+        return "\n".join(lines)
+
+
+@dataclass(frozen=True, eq=False)
+class Rehearsal:
+    verdict: Verdict
+    """The plan's check. A plan with violations is not rehearsed, and has no scores."""
+    scores: dict[str, float]
+    playback: Playback | None
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict.ok
+
+    def to_json(self) -> dict[str, Any]:
+        checked = self.verdict.to_json()
+        return {key: checked[key] for key in ("ok", "unchecked", "violations")} | self.scores
+
+    def __str__(self) -> str:
+        played = f"Rehearsed on the simulated servo: {_scores(self.scores)}" if self.playback else "Not rehearsed."
+        return played if self.ok else f"{self.verdict}\n{played}"
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    training: Training
+    transfer: Transfer
+    rehearsal: Rehearsal | None
+    study: Study | None
+    stability: Stability | None
+    report: Path
+
+    @property
+    def ok(self) -> bool:
+        return self.transfer.ok
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "train": self.training.to_json(),
+            "transfer": self.transfer.to_json(),
+            "rehearse": self.rehearsal and self.rehearsal.to_json(),
+            "robustness": self.study and asdict(self.study),
+            "stability": self.stability and asdict(self.stability),
+            "report": str(self.report),
+        }
+
+    def __str__(self) -> str:
+        parts = [self.training, self.transfer, self.rehearsal and self.rehearsal.ok and self.rehearsal]
+        parts += [self.study and f"Recommended mode: {self.study.recommended}", f"Report: {self.report}"]
+        return "\n".join(str(part) for part in parts if part)

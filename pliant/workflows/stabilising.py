@@ -1,0 +1,23 @@
+"""`pliant stability`."""
+
+from pathlib import Path
+
+from pliant.errors import InputError
+from pliant.toolkit.admittance import Admittance, AdmittanceSettings
+from pliant.toolkit.control import ServoSettings
+from pliant.toolkit.stability import Loop, Stability
+from pliant.workflows.options import Options, Settings, gather
+
+
+def stability(contact: float, *, settings: Settings = None, config: str | Path | None = None) -> Stability:
+    """Whether the admittance, on a position servo, is stable on a contact of this stiffness in N/m.
+
+    M, B and the range of K are `admittance.*`, by default the paper's; the rate, lag and delay are `servo.*`.
+    """
+    if not 1 <= contact <= 1e9:
+        raise InputError(f"The contact's stiffness is {contact}. Give it in N/m, from 1 to 1e9.")
+    options = Options(gather(settings, config))
+    forced = options[AdmittanceSettings]
+    axes = max(len(forced.mass or "1"), len(forced.damping or "1"))
+    admittance = Admittance.of(forced, axes, sum(forced.stiffness_range) / 2)
+    return Stability.of(Loop.of_servo(options[ServoSettings]), admittance, contact)

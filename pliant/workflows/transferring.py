@@ -1,0 +1,144 @@
+"""`pliant transfer`."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pliant import storage
+from pliant.arrays import Array
+from pliant.errors import InputError
+from pliant.policies.run import Run
+from pliant.poses import PoseLike
+from pliant.transfer import planner
+from pliant.transfer.files import Waypoints, read_poses
+from pliant.transfer.plan import Plan
+from pliant.transfer.settings import CheckSettings, UnitSettings
+from pliant.workflows.options import Options, Settings, Target, gather
+from pliant.workflows.results import Transfer
+from pliant.workflows.skills import Setup, open_run, request
+
+SlowDown = float | Literal["auto"] | None
+Solved = tuple[planner.Solution, tuple[int, int]]
+"""A solution, and the first and last sample of its task."""
+
+
+def transfer(
+    source: str | Path | Run | Waypoints,
+    out: str | Path | None = None,
+    *,
+    robot: str | Path | None = None,
+    site: str | None = None,
+    tool: PoseLike | Path | None = None,
+    base: PoseLike | None = None,
+    task_frame: PoseLike | None = None,
+    place_task: bool = False,
+    scene: str | Path | None = None,
+    slow_down: SlowDown = None,
+    settings: Settings = None,
+    config: str | Path | None = None,
+    overwrite: bool = False,
+) -> Transfer:
+    """Turn a run or a file of tool poses into a checked plan, and write it to `out` if that is given.
+
+    Without `base`, the base is searched for. With it, a run's task is searched for unless `task_frame` is given; poses
+    are searched for only with `place_task`. `slow_down` stretches a timed path by a factor, or "auto" by what it needs.
+    Nothing is written if there are violations.
+    """
+    if out is not None:
+        storage.require_free(out, overwrite)
+    target, given = Target(robot, site, tool, scene, base, task_frame), gather(settings, config)
+    if place_task and (base is None or task_frame is not None):
+        raise InputError("--place-task searches for the task's frame. Give --base with it, and leave out --task-frame.")
+    if isinstance(source, Run) or (not isinstance(source, Waypoints) and Path(source).is_dir()):
+        run = open_run(source)
+        result = transfer_skill(run, Setup.of(run, given), target, slow_down)
+    else:
+        options = Options(given)
+        world = target.world(options)
+        waypoints = source if isinstance(source, Waypoints) else read_poses(source, options[UnitSettings])
+        moves = "base" if base is None else "task" if place_task else None
+
+        def solve(factor: float) -> Solved:
+            solution = planner.solve(world, waypoints, request(options, moves, factor))
+            return solution, (solution.lead, solution.lead + len(solution.u) - 1)
+
+        result = _transfer(solve, slow_down, options)
+    if out is None or result.plan is None:
+        return result
+    with storage.new_folder(out, overwrite) as folder:
+        write_plan(result, folder)
+    return replace(result, path=Path(out))
+
+
+def transfer_skill(run: Run, setup: Setup, target: Target, slow_down: SlowDown) -> Transfer:
+    stability = setup.rig(setup.world(target))[1]
+    skill = {"task": run.task, "algo": run.algo, "stability": asdict(stability)}
+    arrays = {"schedule": setup.skill.schedule, **{f"policy.{name}": array for name, array in run.weights.items()}}
+    return _transfer(lambda factor: setup.solve(target, factor), slow_down, setup.options, {"skill": skill}, arrays)
+
+
+def write_plan(result: Transfer, folder: Path) -> None:
+    assert result.plan is not None
+    result.plan.write(folder)
+    if result.floor_map:
+        (folder / "floor_map.svg").write_text(draw_floor_map(result), "utf-8")
+
+
+def draw_floor_map(result: Transfer) -> str:
+    from pliant.report.floor_map import floor_map
+
+    assert result.floor_map is not None and result.plan is not None
+    grid, tool = result.floor_map, result.plan.poses[:, :3, 3]
+    return floor_map(grid.x, grid.y, grid.margin, grid.moves, result.base, tool)
+
+
+def _transfer(
+    solve: Callable[[float], Solved],
+    slow_down: SlowDown,
+    options: Options,
+    notes: dict[str, Any] | None = None,
+    arrays: dict[str, Array] | None = None,
+) -> Transfer:
+    if (isinstance(slow_down, str) and slow_down != "auto") or (
+        not isinstance(slow_down, str | None) and not 1 <= slow_down <= 1000
+    ):
+        raise InputError(f"--slow-down is {slow_down}. Give a factor from 1 to 1000, or auto.")
+    solution, task = solve(1.0 if slow_down in (None, "auto") else float(slow_down))
+    if slow_down == "auto" and solution.slow_down_needed:
+        solution, task = solve(solution.slow_down_needed)
+    verdict, world = solution.verdict, solution.world
+    passed = not verdict.violations
+    result = Transfer(
+        verdict,
+        None,
+        None,
+        world.robot,
+        world.base,
+        world.frame,
+        solution.margin if passed else None,
+        1000 * solution.error,
+        solution.slow_down if passed and solution.curve.path.timed else solution.slow_down_needed,
+        solution.floor_map,
+        solution.tolerance,
+    )
+    if not passed:
+        return result
+    notes = {
+        "check": verdict.to_json(),
+        "slow_down": result.slow_down,
+        "placement": result.placement(),
+        **(notes or {}),
+    }
+    rate_hz, clearance = request(options, None).rate_hz, options[CheckSettings].clearance
+    plan = Plan(
+        world,
+        solution.motion,
+        solution.poses,
+        rate_hz,
+        task,
+        clearance,
+        notes | {"settings": options.values()},
+        arrays or {},
+    )
+    return replace(result, plan=plan)

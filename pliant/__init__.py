@@ -15,9 +15,16 @@ if TYPE_CHECKING:
     from pliant.transfer.files import Waypoints as Waypoints
     from pliant.transfer.plan import Plan as Plan
     from pliant.workflows.checking import check as check
+    from pliant.workflows.environments import dm_control_env as dm_control_env
+    from pliant.workflows.environments import gym_env as gym_env
+    from pliant.workflows.environments import gym_vector_env as gym_vector_env
+    from pliant.workflows.environments import policy as policy
+    from pliant.workflows.environments import register_gym_envs as register_gym_envs
     from pliant.workflows.evaluating import evaluate as evaluate
+    from pliant.workflows.policy_export import export_policy as export_policy
     from pliant.workflows.rehearsing import rehearse as rehearse
     from pliant.workflows.running import run as run
+    from pliant.workflows.solving import solve_ik as solve_ik
     from pliant.workflows.stabilising import stability as stability
     from pliant.workflows.training import train as train
     from pliant.workflows.transferring import transfer as transfer
@@ -30,6 +37,13 @@ _HOMES = {
     "check": "workflows.checking",
     "rehearse": "workflows.rehearsing",
     "stability": "workflows.stabilising",
+    "solve_ik": "workflows.solving",
+    "export_policy": "workflows.policy_export",
+    "dm_control_env": "workflows.environments",
+    "gym_env": "workflows.environments",
+    "gym_vector_env": "workflows.environments",
+    "policy": "workflows.environments",
+    "register_gym_envs": "workflows.environments",
     "Run": "policies.run",
     "Plan": "transfer.plan",
     "Waypoints": "transfer.files",

@@ -13,8 +13,8 @@ def _factor(text: str) -> float | str:
 
 _POSE = "X,Y,Z or X,Y,Z,QW,QX,QY,QZ"
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "--algo": {"choices": ["enac"], "help": "the learner"},
-    "--robot": {"metavar": "R", "help": "two-link, iiwa14, iiwa7, or an MJCF or URDF file"},
+    "--algo": {"choices": ["enac", "ppo"], "help": "the learner: by default eNAC for contact, PPO for reaching"},
+    "--robot": {"metavar": "R", "help": "two-link, iiwa14, iiwa7, humanoid-arm, or an MJCF or URDF file"},
     "--site": {"metavar": "NAME", "help": "the site or body that is the robot's flange"},
     "--tool": {"metavar": "T", "help": "a POSE in the flange frame, or an MJCF file with a site named tip"},
     "--base": {"metavar": "POSE", "help": f"where the robot is bolted down: {_POSE}"},
@@ -29,24 +29,30 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "stretch time by F, or as far as needed",
     },
     "--seed": {"metavar": "N", "type": int, "help": "0 by default"},
-    "--episodes": {"metavar": "N", "type": int, "help": "the most episodes to simulate"},
+    "--episodes": {"metavar": "N", "type": int, "help": "eNAC: the most episodes to simulate"},
+    "--steps": {"metavar": "N", "type": int, "help": "PPO: the most environment steps to simulate"},
+    "--resume": {"action": "store_true", "help": "PPO: go on from the last checkpoint in RUN"},
+    "--start": {"metavar": "Q1,Q2,...", "help": "reaching: the joints to start from, in radians (home by default)"},
+    "--goal": {"metavar": "POSE", "help": "reaching: where to go, in the world; for reach-joints, Q1,Q2,..."},
     "--from": {"metavar": "RUN", "dest": "start_from", "help": "go on from this run's policy"},
     "--mode": {"choices": ["policy", "schedule", "trajectory"], "help": "how the skill is reused (policy by default)"},
-    "--scenes": {"metavar": "N", "type": int, "help": "draw N unseen scenes with noise; report median and worst"},
+    "--scenes": {"metavar": "N", "type": int, "help": "draw N unseen scenes with noise, or N goals"},
     "--trace": {"metavar": "FILE.csv", "help": "write the motion and force over time"},
     "--via": {"choices": ["servo"], "help": "what plays the samples"},
 }
 _WORLD = ["--robot", "--site", "--tool", "--base", "--scene"]
-_TASK = ("task", "TASK", "wall, door, or a Python file with a task of your own")
+_LEARNING = ["--algo", "--seed", "--episodes", "--steps"]
+_REACHING = ", ".join(f"reach-{goal}" for goal in ("fixed", "joints", "point", "pose", "object", "align"))
+_TASK = ("task", "TASK", f"wall, door, {_REACHING}, or a Python file with a contact task of your own")
 _COMMANDS = {
     # name: (what it does, (parameter, metavar, help) of its argument, what -o names, options)
     "run": (
         "train, transfer, rehearse and report",
         _TASK,
         "DIR",
-        [*_WORLD, "--task-frame", "--algo", "--seed", "--episodes", "--slow-down"],
+        [*_WORLD, "--task-frame", *_LEARNING, "--slow-down", "--start", "--goal"],
     ),
-    "train": ("learn a task", _TASK, "RUN", [*_WORLD, "--task-frame", "--algo", "--seed", "--episodes", "--from"]),
+    "train": ("learn a task", _TASK, "RUN", [*_WORLD, "--task-frame", *_LEARNING, "--from", "--resume"]),
     "eval": (
         "score a run, on any robot",
         ("run", "RUN", "a folder that train wrote"),
@@ -57,7 +63,7 @@ _COMMANDS = {
         "place the robot, solve IK, time and check",
         ("source", "RUN|POSES.csv", "a run, or tool poses"),
         "PLAN",
-        [*_WORLD, "--task-frame", "--place-task", "--slow-down"],
+        [*_WORLD, "--task-frame", "--place-task", "--slow-down", "--start", "--goal"],
     ),
     "check": (
         "judge joint samples against the limits and the cell",

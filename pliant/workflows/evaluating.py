@@ -10,11 +10,13 @@ from pliant.arrays import Array
 from pliant.errors import InputError, unknown
 from pliant.poses import PoseLike
 from pliant.toolkit.admittance import AdmittanceSettings
+from pliant.toolkit.reaching.settings import is_reaching
 from pliant.toolkit.simulation import Simulation
 from pliant.toolkit.task import ContactTask, Trace
 from pliant.transfer.robustness import MODES, Mode
 from pliant.workflows.options import Settings, Target, gather, require_seed
-from pliant.workflows.results import Evaluation
+from pliant.workflows.reaching import evaluate_reach
+from pliant.workflows.results import Evaluation, ReachEvaluation
 from pliant.workflows.skills import RunLike, Setup, open_run
 
 MAX_SCENES = 100_000
@@ -36,22 +38,27 @@ def evaluate(
     scene: str | Path | None = None,
     settings: Settings = None,
     config: str | Path | None = None,
-) -> Evaluation:
+) -> Evaluation | ReachEvaluation:
     """Score a run in its nominal scene plus what is set, or in `scenes` unseen ones with noise.
 
     The robot is placed, and the schedule and trajectory are recorded, in the scene of the run's own settings: the
     robot is not told what has been set. `trace` names a CSV file for the episode, or for the worst of many.
+    A reaching policy is scored on `scenes` unseen starts and goals, 1000 by default.
     """
     require_seed(seed)
     if mode not in MODES:
         raise unknown("mode", mode, MODES)
     if scenes is not None and not 1 <= scenes <= MAX_SCENES:
         raise InputError(f"--scenes is {scenes}. Choose from 1 to {MAX_SCENES:,}.")
-    run, given = open_run(run), gather(settings, config)
+    run, given, target = open_run(run), gather(settings, config), Target(robot, site, tool, scene, base, task_frame)
+    if is_reaching(run.task):
+        if mode != "policy":
+            raise InputError(f"--mode {mode} is for contact skills. Leave it out for {run.task}.")
+        return evaluate_reach(run, target, given, scenes, seed, trace)
     actual = Setup.of(run, given)
     unplanned = {*actual.task.values(), *AdmittanceSettings().values()}
     planned = Setup.of(run, {key: value for key, value in given.items() if key not in unplanned})
-    world, posture = planned.staged(Target(robot, site, tool, scene, base, task_frame))
+    world, posture = planned.staged(target)
     task, yields = actual.task, mode != "trajectory"
     rig, stability = (actual if yields else planned).rig(world, posture, scenes is not None)
 

@@ -15,9 +15,11 @@ from pliant.models.robot import RobotSettings, load_robot
 from pliant.models.tool import ToolSettings, load_tool
 from pliant.models.world import World, assemble
 from pliant.policies.enac_settings import EnacSettings
+from pliant.policies.ppo_settings import ClusterSettings, PpoSettings
 from pliant.settings import Section, flatten, read_config, require_known
 from pliant.toolkit.admittance import AdmittanceSettings
 from pliant.toolkit.control import ServoSettings
+from pliant.toolkit.reaching.settings import ReachSettings
 from pliant.toolkit.simulation import SimulationSettings
 from pliant.toolkit.task import ContactTask
 from pliant.transfer.settings import CheckSettings, PathSettings, PlacementSettings, TimingSettings, UnitSettings
@@ -37,6 +39,7 @@ class General(Section):
 
 SECTIONS: list[type[Section]] = [
     *(General, AdmittanceSettings, SimulationSettings, ServoSettings, EnacSettings),
+    *(ReachSettings, PpoSettings, ClusterSettings),
     *(RobotSettings, LimitSettings, ToolSettings),
     *(UnitSettings, PathSettings, PlacementSettings, TimingSettings, CheckSettings),
 ]

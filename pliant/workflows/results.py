@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from pliant.transfer.rehearsal import Playback
 from pliant.transfer.robustness import Study
 from pliant.transfer.tolerance import Tolerance
 from pliant.transfer.verdict import Verdict
+
+if TYPE_CHECKING:
+    from pliant.policies.reach_evaluation import ReachScores
 
 
 def _scores(scores: dict[str, Any]) -> str:
@@ -74,6 +77,22 @@ class Evaluation:
     def __str__(self) -> str:
         lines = [f"{self.mode} on {self.robot}: {_scores(self.scores)}", f"  untrained: {_scores(self.untrained)}"]
         return "\n".join(lines + [f"  {self.stability}"] * bool(self.stability))
+
+
+@dataclass(frozen=True, eq=False)
+class ReachEvaluation:
+    robot: str
+    scores: dict[str, Any]
+    """`episodes`, `success`, and the errors, each with a `median`, a `p95` and a `max`."""
+    episodes: "ReachScores"
+    ok = True
+
+    def to_json(self) -> dict[str, Any]:
+        return self.scores | {"robot": self.robot}
+
+    def __str__(self) -> str:
+        lines = [_scores({name: value}) for name, value in self.scores.items() if value is not None]
+        return "\n  ".join([f"policy on {self.robot}:", *lines])
 
 
 @dataclass(frozen=True, eq=False)

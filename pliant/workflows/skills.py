@@ -13,6 +13,7 @@ from pliant.errors import InputError, PliantError
 from pliant.models.robot import load_robot
 from pliant.models.tool import ROD
 from pliant.models.world import World, assemble
+from pliant.policies.network import Actor
 from pliant.policies.neuron import Neuron
 from pliant.policies.run import Run
 from pliant.toolkit.admittance import AdmittanceSettings
@@ -37,7 +38,9 @@ def open_run(source: RunLike) -> Run:
 
 
 def policy_of(algo: str, weights: dict[str, Array]) -> Policy:
-    """A stored contact policy without its exploration. It runs on NumPy."""
+    """A stored policy without its exploration. It runs on NumPy."""
+    if algo == "ppo":
+        return Actor.of(weights)
     if algo != "enac" or set(weights) != set(Neuron._fields):
         raise InputError(f"This pliant cannot run the weights of a {algo!r} policy. Upgrade pliant, or train again.")
     return Neuron(**weights).mean

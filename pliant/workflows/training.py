@@ -15,6 +15,7 @@ from pliant.policies.run import Run
 from pliant.poses import PoseLike
 from pliant.progress import progress_bar
 from pliant.toolkit.catalogue import TaskLike, find_task, reference
+from pliant.toolkit.reaching.settings import is_reaching
 from pliant.toolkit.simulation import Simulation
 from pliant.workflows.options import General, Options, Settings, Target, gather, require_seed
 from pliant.workflows.results import Training
@@ -29,6 +30,8 @@ def train(
     robot: str | Path | None = None,
     seed: int = 0,
     episodes: int | None = None,
+    steps: int | None = None,
+    resume: bool = False,
     start_from: RunLike | None = None,
     site: str | None = None,
     tool: PoseLike | Path | None = None,
@@ -42,21 +45,42 @@ def train(
 ) -> Training:
     """Learn a task, on its own robot unless `robot` names another, and write the run to `out` if that is given.
 
-    `start_from` goes on from an earlier run of the task, with its settings and, by default, on its robot.
+    `start_from` goes on from an earlier run of the task, with its settings and, by default, on its robot. The budget
+    is `episodes` for eNAC and `steps` for PPO. PPO keeps `out` up to date as it goes, and `resume` takes it up there.
     """
     started = time.perf_counter()
     require_seed(seed)
-    if out is not None:
+    out = None if out is None else Path(out)
+    if resume and (out is None or overwrite):
+        raise InputError("--resume goes on with the run that -o names. Give -o, and leave out --overwrite.")
+    resumed = out if resume and out and (out / "run.json").exists() else None  # or else it was killed before that
+    if out and not resumed:
         storage.require_free(out, overwrite)
-    if algo not in (None, "enac"):
-        raise unknown("algorithm", str(algo), ["enac"])
-    given = gather(settings, config) | ({} if episodes is None else {"enac.episodes": episodes})
-    earlier = None if start_from is None else open_run(start_from)
-    run = learn(task, Target(robot, site, tool, scene, base, task_frame), given, seed, earlier, progress)
-    if out is not None:
-        with storage.new_folder(out, overwrite) as folder:
-            run.write(folder)
-    return Training(run, None if out is None else Path(out), time.perf_counter() - started)
+    earlier = None if (resumed or start_from) is None else open_run(resumed or start_from or "")
+    algo = _learner(task, algo or (earlier and earlier.algo), episodes, steps, resume)
+    budget = {key: value for key, value in {"enac.episodes": episodes, "ppo.steps": steps}.items() if value is not None}
+    target, given = Target(robot, site, tool, scene, base, task_frame), gather(settings, config) | budget
+    if algo == "ppo":
+        from pliant.workflows.ppo_training import train_ppo  # loads JAX
+
+        run = train_ppo(task, target, given, seed, earlier, progress, out, overwrite, bool(resumed))
+    else:
+        run = learn(task, target, given, seed, earlier, progress)
+        if out:
+            with storage.new_folder(out, overwrite) as folder:
+                run.write(folder)
+    return Training(run, out, time.perf_counter() - started)
+
+
+def _learner(task: TaskLike, algo: str | None, episodes: int | None, steps: int | None, resume: bool) -> str:
+    algo = algo or ("ppo" if is_reaching(task) else "enac")
+    if algo not in ("enac", "ppo"):
+        raise unknown("algorithm", algo, ["enac", "ppo"])
+    if algo == "ppo" and episodes is not None:
+        raise InputError("PPO counts its budget in steps. Give --steps in place of --episodes.")
+    if algo == "enac" and (is_reaching(task) or steps is not None or resume):
+        raise InputError("Reaching tasks, --steps and --resume belong to PPO, not to eNAC. Give --algo ppo.")
+    return algo
 
 
 def untrained(source: TaskLike, given: dict[str, Any]) -> tuple[Setup, Neuron]:

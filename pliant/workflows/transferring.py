@@ -3,20 +3,22 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from pliant import storage
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
+from pliant.toolkit.reaching.settings import is_reaching
 from pliant.transfer import planner
 from pliant.transfer.files import Waypoints, read_poses
 from pliant.transfer.plan import Plan
 from pliant.transfer.settings import CheckSettings, UnitSettings
 from pliant.workflows.options import Options, Settings, Target, gather
+from pliant.workflows.reaching import Errand, require_no_errand, transfer_reach
 from pliant.workflows.results import Transfer
-from pliant.workflows.skills import Setup, open_run, request
+from pliant.workflows.skills import RunLike, Setup, open_run, request
 
 SlowDown = float | Literal["auto"] | None
 Solved = tuple[planner.Solution, tuple[int, int]]
@@ -35,6 +37,8 @@ def transfer(
     place_task: bool = False,
     scene: str | Path | None = None,
     slow_down: SlowDown = None,
+    start: Errand = None,
+    goal: Errand = None,
     settings: Settings = None,
     config: str | Path | None = None,
     overwrite: bool = False,
@@ -43,6 +47,7 @@ def transfer(
 
     Without `base`, the base is searched for. With it, a run's task is searched for unless `task_frame` is given; poses
     are searched for only with `place_task`. `slow_down` stretches a timed path by a factor, or "auto" by what it needs.
+    A reaching policy moves from the joints `start` (home by default) to `goal`, and its base is never searched for.
     Nothing is written if there are violations.
     """
     if out is not None:
@@ -50,10 +55,15 @@ def transfer(
     target, given = Target(robot, site, tool, scene, base, task_frame), gather(settings, config)
     if place_task and (base is None or task_frame is not None):
         raise InputError("--place-task searches for the task's frame. Give --base with it, and leave out --task-frame.")
-    if isinstance(source, Run) or (not isinstance(source, Waypoints) and Path(source).is_dir()):
-        run = open_run(source)
+    stored = isinstance(source, Run) or (not isinstance(source, Waypoints) and Path(source).is_dir())
+    run = open_run(cast(RunLike, source)) if stored else None
+    require_no_errand(run and run.task, start, goal)
+    if run and is_reaching(run.task):
+        result = transfer_reach(run, target, given, start, goal, first_factor(slow_down))
+    elif run:
         result = transfer_skill(run, Setup.of(run, given), target, slow_down)
     else:
+        assert not isinstance(source, Run)
         options = Options(given)
         world = target.world(options)
         waypoints = source if isinstance(source, Waypoints) else read_poses(source, options[UnitSettings])
@@ -93,6 +103,14 @@ def draw_floor_map(result: Transfer) -> str:
     return floor_map(grid.x, grid.y, grid.margin, grid.moves, result.base, tool)
 
 
+def first_factor(slow_down: SlowDown) -> float:
+    if slow_down in (None, "auto"):
+        return 1.0
+    if isinstance(slow_down, str) or not 1 <= slow_down <= 1000:
+        raise InputError(f"--slow-down is {slow_down}. Give a factor from 1 to 1000, or auto.")
+    return float(slow_down)
+
+
 def _transfer(
     solve: Callable[[float], Solved],
     slow_down: SlowDown,
@@ -100,11 +118,7 @@ def _transfer(
     notes: dict[str, Any] | None = None,
     arrays: dict[str, Array] | None = None,
 ) -> Transfer:
-    if (isinstance(slow_down, str) and slow_down != "auto") or (
-        not isinstance(slow_down, str | None) and not 1 <= slow_down <= 1000
-    ):
-        raise InputError(f"--slow-down is {slow_down}. Give a factor from 1 to 1000, or auto.")
-    solution, task = solve(1.0 if slow_down in (None, "auto") else float(slow_down))
+    solution, task = solve(first_factor(slow_down))
     if slow_down == "auto" and solution.slow_down_needed:
         solution, task = solve(solution.slow_down_needed)
     verdict, world = solution.verdict, solution.world

@@ -1,0 +1,1 @@
+"""The six reaching tasks: their controller, physics and episodes."""

@@ -1,0 +1,117 @@
+"""The seam between a reaching task and its physics: an arm under PD control, on `Batch` or on MJX.
+
+A back end is a pure function that JAX can trace. It keeps no state between calls, so a checkpoint needs none of it.
+"""
+
+import contextlib
+import io
+import threading
+import time
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import mujoco
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.errors import InputError
+from pliant.toolkit.physics import new_batch
+
+
+class Variation(NamedTuple):
+    """Factors on the model's own values, for each arm."""
+
+    mass: Array
+    """(arm, body). Gravity is compensated for the model's masses, not for these."""
+    gains: Array
+    """(arm, 2): kp and kd."""
+
+
+class Motion(NamedTuple):
+    path: Array
+    """(arm, substep, joint) positions after each physics step."""
+    velocity: Array
+    torque: Array
+    """(arm, joint) of the last physics step, gravity compensation included."""
+
+
+def _varied(model: mujoco.MjModel, variation: Variation) -> dict[str, Array]:
+    """The model's fields (arm, ...) that a variation changes."""
+    which = 1 * (np.arange(model.actuator_biasprm.shape[1]) == 2)  # the gain is [kp, ...], the bias [0, -kp, -kd, ...]
+    mass, gains = variation.mass, variation.gains[:, None, which]
+    return {
+        "body_mass": mass * model.body_mass,
+        "body_inertia": mass[..., None] * model.body_inertia,
+        "body_gravcomp": model.body_gravcomp / mass,
+        "actuator_gainprm": gains * model.actuator_gainprm,
+        "actuator_biasprm": gains * model.actuator_biasprm,
+    }
+
+
+class BatchServo:
+    """MuJoCo's C engine on a thread pool, called from inside JAX's computation."""
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self.model = model
+        self.seconds = 0.0
+        """Spent in physics so far."""
+        self._batches: dict[int, tuple[Any, Array]] = {}
+        self._lock = threading.Lock()  # each of JAX's devices calls from a thread of its own
+
+    def __call__(self, variation: Variation, q: Array, qd: Array, targets: Array) -> Motion:
+        """Follow `targets` (arm, substep, joint), one for each physics step."""
+        shapes = Motion(*(jax.ShapeDtypeStruct(x.shape, x.dtype) for x in (targets, qd, qd)))  # type: ignore
+        return jax.pure_callback(self._step, shapes, jnp.concatenate(variation, -1), q, qd, targets)
+
+    def _step(self, factors: Array, q: Array, qd: Array, targets: Array) -> Motion:
+        factors, q, qd, targets = map(np.asarray, (factors, q, qd, targets))
+        with self._lock:
+            began = time.perf_counter()
+            if len(q) not in self._batches:
+                self._batches[len(q)] = new_batch(self.model, len(q)), np.zeros_like(factors)
+            batch, known = self._batches[len(q)]
+            new = np.flatnonzero((factors != known).any(-1))
+            known[new] = factors[new]
+            for name, values in _varied(self.model, Variation(known[new, :-2], known[new, -2:])).items():
+                batch.expand(name)[new] = values
+            batch.qpos, batch.qvel = q, qd
+            torque, warned = batch.bind("qfrc_actuator"), batch.warning[..., 1].copy()
+            path = batch.rollout(targets.shape[1], targets)["qpos"]
+            path[(batch.warning[..., 1] != warned).any(-1)] = np.nan  # MuJoCo would hide a divergence by a reset
+            motion = Motion(*(x.astype(q.dtype) for x in (path, batch.qvel, torque)))
+            self.seconds += time.perf_counter() - began
+        return motion
+
+
+class MjxServo:
+    """MuJoCo's JAX engine, for accelerators."""
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        with contextlib.redirect_stdout(io.StringIO()):  # it prints that Warp, which is not used here, is absent
+            from mujoco import mjx
+
+        self.model, self._mjx = model, mjx
+        try:
+            self._model: Any = mjx.put_model(model, impl="jax")
+        except NotImplementedError as error:
+            raise InputError(f"MJX cannot simulate this arm: {error} Set reach.backend=batch.") from None
+        self._data: Any = mjx.make_data(model, impl="jax")
+
+    def __call__(self, variation: Variation, q: Array, qd: Array, targets: Array) -> Motion:
+        return jax.vmap(self._step)(_varied(self.model, variation), q, qd, targets)
+
+    def _step(self, fields: dict[str, Array], q: Array, qd: Array, targets: Array) -> Motion:
+        model = self._model.replace(**fields)
+
+        def substep(state: tuple[Array, Array], target: Array) -> tuple[Any, Any]:
+            data = self._mjx.step(model, self._data.replace(qpos=state[0], qvel=state[1], ctrl=target))
+            return (data.qpos, data.qvel), (data.qpos, data.qfrc_actuator)
+
+        (_, qd), (path, torques) = jax.lax.scan(substep, (q, qd), targets)
+        return Motion(path, qd, torques[-1])
+
+
+def new_servo(model: mujoco.MjModel, backend: str) -> BatchServo | MjxServo:
+    on_cpu = backend == "batch" or (backend == "auto" and jax.default_backend() == "cpu")
+    return BatchServo(model) if on_cpu else MjxServo(model)

@@ -1,0 +1,70 @@
+"""A run's policy as a Python file that needs NumPy alone."""
+
+from pathlib import Path
+
+from pliant import storage
+from pliant.errors import InputError
+from pliant.policies.network import Actor
+from pliant.policies.neuron import Neuron
+from pliant.policies.run import Run
+from pliant.policies.standalone import standalone
+from pliant.toolkit.reaching.pilot import Pilot
+from pliant.toolkit.reaching.settings import is_reaching
+from pliant.toolkit.simulation import SimulationSettings
+from pliant.workflows.options import Options, Target
+from pliant.workflows.reaching import arm_for
+from pliant.workflows.skills import RunLike, Setup, open_run
+
+_REACHING = """{run.task} on {run.robot}, trained by pliant. It has run in simulation only.
+
+    policy = load()
+    policy.reset(q)                # with the arm at rest
+    target = policy(q, qd, goal)   # every PERIOD seconds
+
+`goal` is {goal}. Move the joints' target in a straight line to each result, over one period. Training drove
+the joints by KP x (target - q) - KD x qd, with gravity compensated. `policy.actor(observation)` is the network alone.
+"""
+_CONTACT = """{run.task} on {run.robot}, trained by pliant. It has run in simulation only.
+
+    policy = load()
+    action = policy{call}(state / STATE_SCALE)   # every PERIOD seconds
+
+`state` is the position, velocity and force along the compliant axes as the task senses them, and a final 1. The sum of
+the actions so far sets the admittance's K.
+"""
+
+
+def policy_source(run: Run) -> str:
+    if is_reaching(run.task):
+        arm = arm_for(run.task, Options({}, None, run.settings), Target(), run)
+        goal = "a 4 x 4 pose in the base's frame" if arm.fixed else "a joint pose"
+        constants = {
+            "PERIOD": arm.period,
+            "KP": float(arm.gains[0]),
+            "KD": float(arm.gains[1]),
+            "JOINT_NAMES": arm.world.joints,
+        }
+        constants |= {"GOAL": arm.fixed_goal.tolist()} if run.task == "reach-fixed" else {}
+        return standalone(
+            Pilot(arm.controller, Actor.of(run.weights)), _REACHING.format(run=run, goal=goal), **constants
+        )
+    setup, by_ppo = Setup.of(run, {}), run.algo == "ppo"
+    return standalone(
+        Actor.of(run.weights) if by_ppo else Neuron(**run.weights),
+        _CONTACT.format(run=run, call="" if by_ppo else ".mean"),
+        PERIOD=setup.options[SimulationSettings].action_period,
+        STATE_SCALE=tuple(map(float, setup.task.state_scale)),
+    )
+
+
+def export_policy(run: RunLike, out: str | Path, *, overwrite: bool = False) -> Path:
+    """Write the policy with its observation scaling, and for a reaching task its controller, to the module `out`."""
+    out = Path(out)
+    if out.suffix != ".py" or out.is_dir():
+        raise InputError(f"A policy is exported as a Python module, and {out} is none. Name a file such as policy.py.")
+    if out.exists() and not overwrite:
+        raise InputError(f"{out} exists already. Name a new file, or pass --overwrite to replace it.")
+    source = policy_source(open_run(run))
+    with storage.new_file(out) as file:
+        file.write_text(source, "utf-8")
+    return out

@@ -1,0 +1,173 @@
+"""`pliant train` by PPO."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from pliant import storage
+from pliant.errors import InputError, PliantError
+from pliant.models.world import World
+from pliant.policies import ppo_training
+from pliant.policies.contact_course import ContactCourse
+from pliant.policies.network import Actor
+from pliant.policies.ppo_run import Checkpoint, as_stored, curve_of, refresh_run, write_run
+from pliant.policies.ppo_settings import ClusterSettings, PpoSettings, ppo_defaults
+from pliant.policies.reach_course import ReachCourse
+from pliant.policies.reach_evaluation import Runner
+from pliant.policies.run import Run
+from pliant.progress import progress_bar
+from pliant.toolkit.catalogue import TaskLike, find_task, reference
+from pliant.toolkit.episodes import ContactEpisodes
+from pliant.toolkit.reaching.arm import ReachingArm
+from pliant.toolkit.reaching.settings import is_reaching
+from pliant.toolkit.reaching.task import Reach
+from pliant.workflows.options import General, Options, Target
+from pliant.workflows.reaching import arm_for
+from pliant.workflows.skills import Setup
+
+_FREE_ON_RESUME = ("ppo.steps", "ppo.checkpoint_steps", "cluster.")
+
+
+@dataclass(frozen=True, eq=False)
+class _Problem:
+    """What differs between a reaching and a contact task."""
+
+    course: ppo_training.Course
+    robot: str
+    world: World | None
+    record: Checkpoint
+    action_scale: Any
+    assess: Callable[[Actor], tuple[dict[str, Any], Checkpoint]]
+    """What a finished run adds to its summary and to its record."""
+
+
+def train_ppo(
+    source: TaskLike,
+    target: Target,
+    given: dict[str, Any],
+    seed: int,
+    earlier: Run | None,
+    progress: bool,
+    out: Path | None,
+    overwrite: bool,
+    resumed: bool,
+) -> Run:
+    """Train afresh, from the learner of `earlier`, or, if `resumed`, on from where `earlier` stopped in `out`."""
+    task = None if is_reaching(source) else find_task(source)
+    name = str(source) if task is None else reference(task)
+    if earlier and (earlier.task, earlier.algo) != (name, "ppo"):
+        raise InputError(f"That is a run of {earlier.task} by {earlier.algo}. Name one of {name} by ppo.")
+    join(Options(given, task)[ClusterSettings], task is None)
+    defaults = ppo_defaults(name, jax.default_backend() != "cpu").values()
+    options = Options(given, task, earlier.settings if earlier else defaults)
+    if earlier and resumed:
+        seed = _require_unchanged(earlier, options, target, seed)
+        target = Target()
+    problem = _contact(options, target, earlier) if task else _reaching(name, options, target, earlier, seed)
+    settings = {key: value for key, value in options.values().items() if not key.startswith("cluster.")}
+    start = earlier and {key: value for key, value in earlier.record.items() if resumed or key.startswith("learner.")}
+    exists = resumed
+
+    def keep(actor: Actor, checkpoint: Checkpoint, finished: bool = False) -> Run:
+        nonlocal exists
+        actor = replace(actor, scale=problem.action_scale)
+        scores, record = problem.assess(actor) if finished else ({}, {})
+        summary = {"steps": int(checkpoint["curve.steps"].max(initial=0)), "finished": finished, **scores}
+        record = checkpoint | problem.record | record
+        run = Run(name, "ppo", problem.robot, seed, settings, summary, actor.arrays(), record, problem.world)
+        if out is not None and jax.process_index() == 0:
+            if exists:
+                refresh_run(run, out)
+            else:
+                with storage.new_folder(out, overwrite) as folder:
+                    write_run(run, folder)
+            exists = True
+        return run
+
+    budget = options[PpoSettings]
+    with progress_bar(f"Learning {name}", budget.steps - budget.steps % problem.course.steps, progress) as update:
+        trained = ppo_training.train(problem.course, budget, seed, start, keep, update)  # type: ignore
+    run = keep(*trained, finished=True)
+    if out is not None and jax.process_index() == 0:
+        from pliant.report import ppo_figures
+
+        for file, figure in ppo_figures.of_run(curve_of(run.record), run.record).items():
+            with storage.new_file(out / f"{file}.png") as path:
+                figure.savefig(path, dpi=120)
+    return run
+
+
+def _reaching(name: str, options: Options, target: Target, earlier: Run | None, seed: int) -> _Problem:
+    arm, randomize = arm_for(name, options, target, earlier), options[General].randomize
+    world = arm.world
+    if not (earlier and target == Target()):
+        arm = ReachingArm(name, as_stored(world), arm.settings)
+
+    def assess(actor: Actor) -> tuple[dict[str, Any], Checkpoint]:
+        scores = Runner(arm, actor, randomize).evaluate(options[PpoSettings].test_episodes, seed)
+        summary = scores.summary()
+        trained = {"success": summary["success"]} | {
+            key: summary[key]["median"] for key in ("position_mm", "angle_deg")
+        }
+        return {"trained": trained}, {
+            "map.goals": scores.goals,
+            "map.error": scores.position,
+            "map.met": scores.succeeded,
+        }
+
+    return _Problem(ReachCourse(Reach(arm, randomize), options[PpoSettings], seed), world.robot, world, {}, 1.0, assess)
+
+
+def _contact(options: Options, target: Target, earlier: Run | None) -> _Problem:
+    def idle(states: Any) -> Any:
+        return np.zeros((len(states), len(setup.task.action_scale)))
+
+    setup = replace(Setup.of(earlier, {}), options=options) if earlier else Setup(options, idle)
+    world, posture = setup.staged(target)
+    used = world if posture is None or (earlier and target == Target()) else as_stored(world)
+    settings, randomize = options[PpoSettings], options[General].randomize
+    rig, stability = setup.rig(used, posture, randomize)
+    episodes = ContactEpisodes(setup.task, rig, settings.environments, randomize, training=True)
+
+    def assess(actor: Actor) -> tuple[dict[str, Any], Checkpoint]:
+        placed = replace(setup, trained_on=None if posture is None else (used, posture))
+        summary: dict[str, Any] = {"admittance": {"mass": stability.mass, "damping": stability.damping}}
+        for stage, policy in (("untrained", idle), ("trained", actor)):
+            summary[stage] = {key: float(value) for key, value in setup.task.scores(placed.episode(policy)).items()}
+        return summary, {}
+
+    stored = (None, {}) if posture is None else (world, {"posture": posture})
+    return _Problem(ContactCourse(episodes, settings), world.robot, *stored, episodes.action_scale, assess)
+
+
+def _require_unchanged(run: Run, options: Options, target: Target, seed: int) -> int:
+    """The seed of the run that is resumed. What is given again must be as it was; only the budget may change."""
+    stored = Options({}, None if is_reaching(run.task) else find_task(run.task), run.settings).values()
+    changed = [key for key, value in options.values().items() if value != stored[key]]
+    changed = [f"{key} = {stored[key]}" for key in changed if not key.startswith(_FREE_ON_RESUME)]
+    changed += [f"seed {run.seed}"] * (seed not in (0, run.seed))
+    changed += [f"robot {run.robot}"] * (target.robot is not None and Path(target.robot).stem != run.robot)
+    if changed:
+        raise InputError(f"The run has {changed[0]}, which --resume cannot change. Leave it out, or use --from.")
+    return run.seed
+
+
+def join(cluster: ClusterSettings, reaching: bool) -> None:
+    if cluster.processes == 1 or jax.distributed.is_initialized():
+        return
+    if not reaching:
+        raise InputError("Only reaching tasks train on several hosts. Leave out the cluster settings.")
+    try:
+        jax.distributed.initialize(
+            cluster.coordinator,
+            cluster.processes,
+            cluster.process,
+            cluster_detection_method="deactivate",
+            coordinator_bind_address=cluster.coordinator,
+        )
+    except RuntimeError as error:
+        raise PliantError(f"Cannot join the cluster at {cluster.coordinator}: {error}") from None

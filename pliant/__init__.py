@@ -14,13 +14,17 @@ if TYPE_CHECKING:
     from pliant.toolkit.task import ContactTask as ContactTask
     from pliant.transfer.files import Waypoints as Waypoints
     from pliant.transfer.plan import Plan as Plan
+    from pliant.workflows.calibrating import calibrate as calibrate
     from pliant.workflows.checking import check as check
+    from pliant.workflows.emulating import emulate as emulate
     from pliant.workflows.environments import dm_control_env as dm_control_env
     from pliant.workflows.environments import gym_env as gym_env
     from pliant.workflows.environments import gym_vector_env as gym_vector_env
     from pliant.workflows.environments import policy as policy
     from pliant.workflows.environments import register_gym_envs as register_gym_envs
     from pliant.workflows.evaluating import evaluate as evaluate
+    from pliant.workflows.exporting import export as export
+    from pliant.workflows.playing import play as play
     from pliant.workflows.policy_export import export_policy as export_policy
     from pliant.workflows.rehearsing import rehearse as rehearse
     from pliant.workflows.running import run as run
@@ -36,6 +40,10 @@ _HOMES = {
     "transfer": "workflows.transferring",
     "check": "workflows.checking",
     "rehearse": "workflows.rehearsing",
+    "emulate": "workflows.emulating",
+    "play": "workflows.playing",
+    "calibrate": "workflows.calibrating",
+    "export": "workflows.exporting",
     "stability": "workflows.stabilising",
     "solve_ik": "workflows.solving",
     "export_policy": "workflows.policy_export",

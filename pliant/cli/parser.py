@@ -35,15 +35,32 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--start": {"metavar": "Q1,Q2,...", "help": "reaching: the joints to start from, in radians (home by default)"},
     "--goal": {"metavar": "POSE", "help": "reaching: where to go, in the world; for reach-joints, Q1,Q2,..."},
     "--from": {"metavar": "RUN", "dest": "start_from", "help": "go on from this run's policy"},
-    "--mode": {"choices": ["policy", "schedule", "trajectory"], "help": "how the skill is reused (policy by default)"},
+    "--mode": {
+        "choices": ["policy", "schedule", "trajectory"],
+        "help": "how the skill is reused: by default policy in eval, and trajectory on a robot",
+    },
     "--scenes": {"metavar": "N", "type": int, "help": "draw N unseen scenes with noise, or N goals"},
     "--trace": {"metavar": "FILE.csv", "help": "write the motion and force over time"},
-    "--via": {"choices": ["servo"], "help": "what plays the samples"},
+    "--via": {"choices": ["servo", "emulator"], "help": "what plays the samples (servo by default)"},
+    "--host": {"metavar": "H", "required": True, "help": "the robot's address; 127.0.0.1 for the emulator"},
+    "--port": {"metavar": "N", "type": int, "help": "30001 by default"},
+    "--speed": {"metavar": "F", "type": float, "help": "a share of the plan's speed, from 0.02 to 1"},
+    "--air": {"action": "store_true", "help": "draw the path back until it touches nothing"},
+    "--yes": {"action": "store_true", "help": "move the arm without asking first"},
+    "--log": {"metavar": "LOG.csv", "help": "a new file for what was sent and measured"},
+    "--format": {
+        "required": True,
+        "choices": ["csv", "ros2", "numpy"],
+        "help": "csv or ros2 of a plan; numpy of a run",
+    },
+    "log": {"metavar": "LOG.csv", "help": "the log of a playback of that plan"},
 }
 _WORLD = ["--robot", "--site", "--tool", "--base", "--scene"]
 _LEARNING = ["--algo", "--seed", "--episodes", "--steps"]
 _REACHING = ", ".join(f"reach-{goal}" for goal in ("fixed", "joints", "point", "pose", "object", "align"))
 _TASK = ("task", "TASK", f"wall, door, {_REACHING}, or a Python file with a contact task of your own")
+_PLAN = ("plan", "PLAN", "a folder that transfer wrote")
+_PLAYING = ["--mode", "--speed", "--air", "--log"]
 _COMMANDS = {
     # name: (what it does, (parameter, metavar, help) of its argument, what -o names, options)
     "run": (
@@ -71,11 +88,15 @@ _COMMANDS = {
         None,
         _WORLD,
     ),
-    "rehearse": (
-        "play a plan in simulation",
-        ("plan", "PLAN", "a folder that transfer wrote"),
-        None,
-        ["--via", "--trace"],
+    "rehearse": ("play a plan in simulation", _PLAN, None, ["--via", *_PLAYING, "--trace"]),
+    "emulate": ("stand in for the robot: a Sunrise Toolbox server on loopback", _PLAN, None, ["--robot", "--port"]),
+    "play": ("move a real iiwa, or the emulator, under guards", _PLAN, None, ["--host", "--port", *_PLAYING, "--yes"]),
+    "calibrate": ("estimate the servo's lag and the scene from a log", _PLAN, "FILE.toml", ["log"]),
+    "export": (
+        "write a plan for another controller, or a run's policy for NumPy",
+        ("source", "PLAN|RUN", "a plan, or a run"),
+        "PATH",
+        ["--format"],
     ),
     "stability": (
         "predict whether the admittance bounces on a position servo",
@@ -96,14 +117,16 @@ def parse(arguments: list[str]) -> dict[str, Any]:
     parser = _Parser(
         "pliant",
         description="Learn arm skills in MuJoCo and carry them to a real robot.",
-        epilog="Exit status: 0 done and passed; 1 a check failed or no solution exists; 2 bad usage or input.",
+        epilog="Exit status: 0 done and passed; 1 a check failed, no solution exists or playback was stopped;"
+        " 2 bad usage or input.",
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (purpose, (parameter, metavar, meaning), output, options) in _COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose, argument_default=argparse.SUPPRESS)
-        command.add_argument(parameter, metavar=metavar, help=meaning, type=float if metavar == "N/m" else str)
+        kind: dict[str, Any] = {"nargs": "?"} if name == "emulate" else {"type": float if metavar == "N/m" else str}
+        command.add_argument(parameter, metavar=metavar, help=meaning, **kind)
         if output:
-            command.add_argument("-o", "--out", required=True, metavar=output, help="the folder to write")
+            command.add_argument("-o", "--out", required=True, metavar=output, help="where to write")
             command.add_argument("--overwrite", action="store_true", help="replace what pliant wrote there before")
         for option in options:
             command.add_argument(option, **_OPTIONS[option])
@@ -112,7 +135,7 @@ def parse(arguments: list[str]) -> dict[str, Any]:
         command.add_argument("--json", action="store_true", help="print one JSON object")
     joined: list[str] = []
     for argument in arguments:  # argparse would take the pose -0.2,0,0 for an option
-        if joined and joined[-1] in _OPTIONS and re.match(r"-[\d.]", argument):
+        if joined and joined[-1].startswith("--") and joined[-1] in _OPTIONS and re.match(r"-[\d.]", argument):
             joined[-1] += f"={argument}"
         else:
             joined.append(argument)

@@ -32,11 +32,13 @@ class Plan:
     """The first and last sample of the task. The approach comes before them, and the retreat after."""
     clearance: float
     notes: dict[str, Any] = field(default_factory=dict)
-    """For plan.json: the `settings`, the `check`, the `placement`, and the `skill` of a plan that was made from a run."""
+    """For plan.json: the `settings`, the `check`, the `placement`, and the `skill` of a plan made from a run."""
     arrays: dict[str, Array] = field(default_factory=dict)
     """The stiffness schedule and the policy, if there are any."""
     intact: bool = True
     """Whether the folder that it came from matched its hash."""
+    hash: str | None = None
+    """The one stated in that folder, by which a log names its plan."""
 
     def check(self) -> Verdict:
         """Judge the samples afresh. A plan that was edited never passes."""
@@ -46,8 +48,8 @@ class Plan:
             verdict.violations.append(Violation("edited", None, 0.0, 1.0, 0.0, "changed plan", remedy))
         return verdict
 
-    def write(self, folder: Path) -> None:
-        """Fill a folder that `storage.new_folder` gave."""
+    def write(self, folder: Path) -> str:
+        """Fill a folder that `storage.new_folder` gave. Returns the hash."""
         motion = self.motion
         joints = {f"q{number}": column for number, column in enumerate(motion.joints.T, 1)}
         storage.write_csv(folder / "joints.csv", {"t": motion.t, **joints})
@@ -66,7 +68,8 @@ class Plan:
             "clearance": self.clearance,
             **self.notes,
         }
-        storage.write_manifest(folder / "plan.json", manifest | {"hash": _hash(folder, manifest)})
+        storage.write_manifest(folder / "plan.json", manifest | {"hash": (digest := _hash(folder, manifest))})
+        return digest
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -93,6 +96,7 @@ class Plan:
                 },
                 arrays,
                 manifest["hash"] == _hash(folder, manifest),
+                manifest["hash"],
             )
 
 

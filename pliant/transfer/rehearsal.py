@@ -1,15 +1,15 @@
 """Playing a plan's exact samples on the simulated joint servo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from pliant import poses
+from pliant import poses, storage
 from pliant.arrays import Array, norm
 from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.plant import Configure, Plant
-from pliant.toolkit.task import Trace
+from pliant.toolkit.task import ContactTask, Trace
 from pliant.transfer.plan import Plan
 
 _SETTLING = 0.5
@@ -29,6 +29,19 @@ class Playback:
     @property
     def tracking_error(self) -> float:
         return float(norm(self.planned - self.trace.position).max())
+
+    def during(self, plan: Plan) -> Trace:
+        """The task's part of the trace, whose times are the plan's, in the task's own time."""
+        start, end = np.array(plan.task) / plan.rate_hz
+        first, after = np.searchsorted(self.trace.t, [start - 1e-6, end + 1e-6])
+        part = self.trace.between(first, after - 1)
+        return replace(part, t=part.t / (plan.notes.get("slow_down") or 1))
+
+    def scores(self, plan: Plan, task: ContactTask | None) -> dict[str, float]:
+        scores = {"path_deviation_mm": 1000 * self.path_deviation, "tracking_error_mm": 1000 * self.tracking_error}
+        scores |= {name: float(value) for name, value in (task.scores(self.during(plan)) if task else {}).items()}
+        storage.require_finite({name: np.array(value) for name, value in scores.items()}, "the playback")
+        return scores
 
 
 def play_on_servo(plan: Plan, servo: ServoSettings, configure: Configure) -> Playback:

@@ -9,6 +9,9 @@ from pliant.models.limits import LimitSettings
 from pliant.models.robot import RobotSettings
 from pliant.models.tool import ToolSettings
 from pliant.poses import PoseLike
+from pliant.toolkit.catalogue import BUILT_IN, find_task
+from pliant.toolkit.control import ServoSettings
+from pliant.toolkit.task import ContactTask
 from pliant.transfer import check as checker
 from pliant.transfer.files import read_joints
 from pliant.transfer.gauge import Gauge
@@ -39,20 +42,61 @@ def check(
         world = target.world(options)
         motion = read_joints(source, world, options[UnitSettings])
         return checker.check(world, motion, Gauge(world, options[CheckSettings].clearance))
-    plan = source if isinstance(source, Plan) else Plan.load(source)
+    plan = open_plan(source)
     target.require_unused("a plan holds its own world, unlike its joints.csv on its own")
     return overridden(plan, given).check()
 
 
+def open_plan(source: str | Path | Plan) -> Plan:
+    return source if isinstance(source, Plan) else Plan.load(source)
+
+
 def overridden(plan: Plan, given: dict[str, Any]) -> Plan:
     """The plan with the limits and clearance that the user has set. Its robot and tool cannot be changed."""
-    planned = plan.notes["settings"]
-    common = Options({}).values()
-    options = Options(
-        {key: value for key, value in given.items() if key in common or key not in planned}, None, planned
-    )
+    planned, options = plan.notes["settings"], options_of(plan, given)
     for kind in (RobotSettings, ToolSettings):
         if options[kind] != kind().changed(planned):
             raise InputError(f"The {kind.section}.* settings differ from those that the plan holds. Transfer again.")
     world = replace(plan.world, limits=plan.world.limits.changed(options[LimitSettings]))
     return replace(plan, world=world, clearance=options[CheckSettings].clearance)
+
+
+def options_of(plan: Plan, given: dict[str, Any]) -> Options:
+    """`given` over the plan's own settings. Those of a user's task are left out, so that its file is not needed."""
+    planned, common = plan.notes["settings"], Options({}).values()
+    own = BUILT_IN.get(plan.notes.get("skill", {}).get("task"))
+    if own is None:
+        given = {key: value for key, value in given.items() if key in common or key not in planned}
+    return Options(given, own and own(), planned)
+
+
+def task_options(plan: Plan, given: dict[str, Any]) -> tuple[Options, ContactTask | None]:
+    """`given` over the plan's own settings, and its contact task under them.
+
+    A user's task lives in a file that need not travel with the plan. Without it there are no task scores.
+    """
+    options, name, task = options_of(plan, given), plan.notes.get("skill", {}).get("task", ""), None
+    if "schedule" in plan.arrays and plan.intact:
+        try:
+            task = find_task(name)
+        except InputError:
+            if Path(name.rpartition(":")[0]).is_file():
+                raise
+    if task:
+        options = Options(given, task, plan.notes["settings"])
+        task = options[ContactTask]
+    if options[ServoSettings].rate_hz != plan.rate_hz:
+        raise InputError(f"The plan's samples are at {plan.rate_hz:g} Hz. For another servo.rate_hz, transfer again.")
+    return options, task
+
+
+def tightened(plan: Plan, given: dict[str, Any]) -> Plan:
+    """As `overridden`, for what goes to a robot: a limit may be narrowed, and never widened."""
+    changed = overridden(plan, given)
+    old, new = plan.world.limits, changed.world.limits
+    wider = [
+        name for name in ("upper", "velocity", "acceleration", "torque") if (vars(new)[name] > vars(old)[name]).any()
+    ]
+    if wider := wider + ["lower"] * bool((new.lower < old.lower).any()):
+        raise InputError(f"limits.{wider[0]} is wider than the plan's own. Leave it out, or transfer again with it.")
+    return changed

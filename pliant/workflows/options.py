@@ -22,6 +22,7 @@ from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.reaching.settings import ReachSettings
 from pliant.toolkit.simulation import SimulationSettings
 from pliant.toolkit.task import ContactTask
+from pliant.transfer.hardware.settings import HARDWARE_SECTIONS
 from pliant.transfer.settings import CheckSettings, PathSettings, PlacementSettings, TimingSettings, UnitSettings
 
 DEFAULT_ROBOT = "iiwa14"
@@ -42,6 +43,7 @@ SECTIONS: list[type[Section]] = [
     *(ReachSettings, PpoSettings, ClusterSettings),
     *(RobotSettings, LimitSettings, ToolSettings),
     *(UnitSettings, PathSettings, PlacementSettings, TimingSettings, CheckSettings),
+    *HARDWARE_SECTIONS,
 ]
 """Every command takes all of these, so that one file of settings serves them all."""
 

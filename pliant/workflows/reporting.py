@@ -10,6 +10,8 @@ from pliant.policies.ppo_run import curve_of
 from pliant.policies.run import Run
 from pliant.report import figures, ppo_figures
 from pliant.report.page import Figure, Page
+from pliant.report.playback_page import against_plan
+from pliant.transfer.hardware.touch import planned_force
 from pliant.workflows.results import Job
 from pliant.workflows.skills import Setup
 from pliant.workflows.transferring import draw_floor_map
@@ -46,6 +48,17 @@ def _margins(job: Job) -> Figure:
     return Figure("Margins to the limits", note, figures.margins(job.transfer.verdict.margins))
 
 
+def _page(title: str, job: Job, scores: dict[str, Any], facts: dict[str, Any], shown: list[Figure]) -> str:
+    """With what `play` did on the emulator."""
+    plan, played = job.transfer.plan, job.emulated
+    if plan and played and played.playback:
+        scores = scores | {f"{job.transfer.robot}, played on the emulator": played.scores}
+        shown = [*shown, against_plan(played.playback, planned_force(plan), plan.rate_hz, "the emulator's readings")]
+    elif played:
+        facts = {"Playback on the emulator was stopped": played.stopped} | facts
+    return Page(f"{title} on {job.transfer.robot}", job.transfer.verdict, scores, facts, shown, job.study).html()
+
+
 def _budget(run: Run) -> dict[str, Any]:
     return {"Seed": run.seed} | {
         unit.title(): f"{run.summary[unit]:,}" for unit in ("episodes", "steps") if unit in run.summary
@@ -60,7 +73,7 @@ def reach_report(job: Job) -> str:
         shown.append(_margins(job))
     facts = _budget(run) | {"Goal (x, y, z, qw, qx, qy, qz)": poses.to_text(moved.task_frame)}
     facts["The plan ends off the goal by"] = f"{moved.error_mm:.2f} mm"
-    return Page(f"{run.task} on {moved.robot}", moved.verdict, scores, facts, shown).html()
+    return _page(run.task, job, scores, facts, shown)
 
 
 def contact_report(job: Job, setup: Setup) -> str:
@@ -95,4 +108,4 @@ def contact_report(job: Job, setup: Setup) -> str:
         facts[f"{title} (x, y, z, qw, qx, qy, qz)"] = poses.to_text(T)
     if tolerance := job.transfer.tolerance:
         facts["The base may be off by at least"] = f"{tolerance.position_mm:g} mm, or {tolerance.yaw_deg:g}°"
-    return Page(f"{task.section} on {job.transfer.robot}", job.transfer.verdict, scores, facts, shown, job.study).html()
+    return _page(task.section, job, scores, facts, shown)

@@ -20,6 +20,7 @@ from pliant.transfer.verdict import Verdict
 
 if TYPE_CHECKING:
     from pliant.policies.reach_evaluation import ReachScores
+    from pliant.workflows.playing import Played
 
 
 def _scores(scores: dict[str, Any]) -> str:
@@ -167,6 +168,8 @@ class Job:
     study: Study | None
     stability: Stability | None
     report: Path
+    emulated: "Played | None" = None
+    """The plan as `play` would play it, on the emulator; None for an arm that is no iiwa."""
 
     @property
     def ok(self) -> bool:
@@ -178,12 +181,13 @@ class Job:
             "train": self.training.to_json(),
             "transfer": self.transfer.to_json(),
             "rehearse": self.rehearsal and self.rehearsal.to_json(),
+            "emulator": self.emulated and self.emulated.to_json(),
             "robustness": self.study and asdict(self.study),
             "stability": self.stability and asdict(self.stability),
             "report": str(self.report),
         }
 
     def __str__(self) -> str:
-        parts = [self.training, self.transfer, self.rehearsal and self.rehearsal.ok and self.rehearsal]
+        parts = [self.training, self.transfer, self.rehearsal and self.rehearsal.ok and self.rehearsal, self.emulated]
         parts += [self.study and f"Recommended mode: {self.study.recommended}", f"Report: {self.report}"]
         return "\n".join(str(part) for part in parts if part)

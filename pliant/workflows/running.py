@@ -11,7 +11,7 @@ from pliant.toolkit.reaching.settings import is_reaching
 from pliant.transfer.robustness import study
 from pliant.workflows.options import DEFAULT_ROBOT, Settings, Target, gather, require_seed
 from pliant.workflows.reaching import Errand, complete_errand, require_no_errand, transfer_reach
-from pliant.workflows.rehearsing import rehearse
+from pliant.workflows.rehearsing import on_emulator, on_servo
 from pliant.workflows.reporting import contact_report, reach_report
 from pliant.workflows.results import Job
 from pliant.workflows.skills import Setup
@@ -83,11 +83,11 @@ def _contact(
     moved = transfer_skill(training.run, setup, target, slow_down)
     rehearsal = robustness = None
     if plan := moved.plan:
-        rehearsal = rehearse(plan)
+        rehearsal = on_servo(plan, {})
         if moved.slow_down == 1:  # the policy and the schedule run at the task's own pace
             posture = plan.motion.joints[plan.task[0] : plan.task[1] + 1]
             robustness = study(setup.task, setup.skill, setup.rig(plan.world, posture)[0], learning["seed"])
-    return Job(training, moved, rehearsal, robustness, stability, _REPORT), setup
+    return Job(training, moved, rehearsal, robustness, stability, _REPORT, plan and on_emulator(plan)), setup
 
 
 def _reaching(
@@ -104,4 +104,5 @@ def _reaching(
     start, goal = complete_errand(task, target, given, start, goal, learning["seed"])  # refused before training, if bad
     training = train(task, robot=target.robot, site=target.site, tool=target.tool, settings=given, **learning)
     moved = transfer_reach(training.run, target, {}, start, goal, factor)
-    return Job(training, moved, moved.plan and rehearse(moved.plan), None, None, _REPORT)
+    plan = moved.plan
+    return Job(training, moved, plan and on_servo(plan, {}), None, None, _REPORT, plan and on_emulator(plan))

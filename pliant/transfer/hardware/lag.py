@@ -1,0 +1,74 @@
+"""The server's step limiter, the lead that undoes its lag, and the position loop that it makes.
+
+Every millisecond the server sends each joint to `current + step(target - current)`. That much is in its source. That
+the joint then moves at `step / time_constant`, reaching that speed with the servo's own short lag, is an assumption.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.ndimage import convolve1d, maximum_filter1d, minimum_filter1d
+
+from pliant.arrays import Array
+from pliant.models.limits import Limits
+from pliant.toolkit.control import ServoSettings
+from pliant.toolkit.stability import Loop
+from pliant.transfer.hardware.governor import keeps_limits
+from pliant.transfer.hardware.settings import LagSettings
+
+LARGEST_STEP, _WIDTH = 0.07, 0.0525
+_WINDOWS = (0.06, 0.09, 0.13, 0.2, 0.3)
+"""Seconds over which a lead is smoothed, tried in turn. Motions rest for half of the longest at both ends."""
+REST = _WINDOWS[-1] / 2 + 0.02
+_SLOPES = np.geomspace(0.01, LARGEST_STEP / _WIDTH * np.sqrt(2 / np.e), 6)
+"""Of the limiter: from an arm that creeps at 0.00002 rad/s, up to the steepest that there is."""
+
+
+def step(error: Array) -> Array:
+    return np.copysign(LARGEST_STEP * np.expm1(-((error / _WIDTH) ** 2)), error)
+
+
+def error_for(wanted: Array, bound: float) -> Array:
+    """The inverse of `step`, up to an error of `bound`."""
+    share = np.minimum(np.abs(wanted) / LARGEST_STEP, 1 - 1e-9)
+    return np.copysign(np.minimum(_WIDTH * np.sqrt(-np.log1p(-share)), bound), wanted)
+
+
+def lead(joints: Array, limits: Limits, lag: LagSettings, servo: ServoSettings) -> Array:
+    """What to add to `joints` (time, joint) so that the arm passes through them on time.
+
+    The limiter's inverse is a square root, which jumps where a joint reverses. Each joint takes the shortest Hann
+    window that keeps its targets within range, speed and acceleration; failing that, less lead, or none.
+    """
+    period = 1 / servo.rate_hz
+    velocity = np.gradient(joints, period, axis=0)
+    ahead = velocity + np.gradient(velocity, period, axis=0) * (1 / servo.gains[1] + period / 2)
+    raw = np.clip(error_for(lag.assumed * ahead, lag.lead) + velocity * period / 2, -lag.lead, lag.lead)
+    result, pending = np.zeros_like(joints), np.ones(joints.shape[1], bool)
+    for seconds, share in [*((seconds, 1.0) for seconds in _WINDOWS), *((_WINDOWS[-1], 0.7**n) for n in range(1, 9))]:
+        width = 2 * round(seconds / period / 2) + 1
+        room_below = maximum_filter1d(limits.lower - joints, width, axis=0)
+        room_above = minimum_filter1d(limits.upper - joints, width, axis=0)
+        window = np.hanning(width + 2)[1:-1]
+        smooth = share * convolve1d(np.clip(raw, 0.9 * room_below, 0.9 * room_above), window / window.sum(), axis=0)
+        good = pending & keeps_limits(joints + smooth, limits, period)
+        result[:, good], pending = smooth[:, good], pending & ~good
+        if not pending.any():
+            break
+    return result
+
+
+@dataclass(frozen=True)
+class LimitedLoop(Loop):
+    """The loop through the limiter. Its gain is the limiter's slope, which fades as the arm slows; the worst counts."""
+
+    @classmethod
+    def of(cls, lag: LagSettings, servo: ServoSettings) -> Self:
+        damping = servo.gains[1]
+        return cls(1 / servo.rate_hz, servo.substeps, (damping / lag.assumed, damping), servo.delay + 1, False)
+
+    def stiffest(self, mass: float, damping: float, stiffness: Array | tuple[float, ...]) -> float:
+        kp, kd = self.gains
+        loops = (Loop(self.period, self.substeps, (slope * kp, kd), self.delay, False) for slope in _SLOPES)
+        return min(loop.stiffest(mass, damping, stiffness) for loop in loops)

@@ -1,0 +1,127 @@
+"""`pliant emulate`."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.errors import InputError
+from pliant.models.robot import RobotSettings
+from pliant.models.tool import ROD
+from pliant.models.world import World
+from pliant.toolkit.control import ServoSettings
+from pliant.transfer.hardware import protocol
+from pliant.transfer.hardware.client import Stop
+from pliant.transfer.hardware.emulated_arm import EmulatedArm
+from pliant.transfer.hardware.emulator import Emulator
+from pliant.transfer.hardware.link import require_port
+from pliant.transfer.hardware.segments import Mover
+from pliant.transfer.hardware.serving import LOOPBACK, listen, serve
+from pliant.transfer.hardware.settings import EmulatorSettings, LagSettings, ProbeSettings
+from pliant.transfer.hardware.touch import Contact
+from pliant.transfer.plan import Plan
+from pliant.workflows.checking import open_plan, task_options
+from pliant.workflows.options import Options, Settings, Target, gather
+
+
+@dataclass(frozen=True)
+class Emulation:
+    ok: bool
+    """Whether a client came, and left with `end`."""
+    seconds: float
+    targets: int
+    peak_force_n: float
+    """The true one, at every physics step."""
+    joints: list[float]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        ending = "The client sent end" if self.ok else "No client sent end"
+        return (
+            f"{ending}: {self.targets:,} targets in {self.seconds:.1f} s; the force peaked at {self.peak_force_n:.1f} N"
+        )
+
+
+def _announce(port: int) -> None:
+    print(f"Emulating on {LOOPBACK}:{port}; waiting for one client.", file=sys.stderr, flush=True)
+
+
+def emulate(
+    plan: str | Path | Plan | None = None,
+    *,
+    port: int = protocol.PORT,
+    robot: str | Path | None = None,
+    settings: Settings = None,
+    config: str | Path | None = None,
+    listening: Callable[[int], None] = _announce,
+) -> Emulation:
+    """Serve one client on loopback, as the robot's application does, over a simulated iiwa in the plan's scene.
+
+    The task's settings change that scene, and the client is not told. Port 0 takes a free one; `listening` is given it.
+    """
+    require_port(port, 0)
+    emulator = emulator_for(None if plan is None else open_plan(plan), gather(settings, config), robot)
+    with listen(port) as listener:
+        listening(listener.getsockname()[1])
+        serve(emulator, listener)
+    arm = emulator.arm
+    return Emulation(emulator.ended, emulator.time, len(emulator.targets), arm.peak_force, arm.joints.tolist())
+
+
+def emulator_for(
+    plan: Plan | None, given: dict[str, Any], robot: str | Path | None = None, at_start: bool = False
+) -> Emulator:
+    """The arm starts at `emulator.start`; or else at home, if a plan's start can be reached from there."""
+    options, task = task_options(plan, given) if plan else (Options(given), None)
+    settings, withdrawal = options[EmulatorSettings], 0.0
+    if plan is None:
+        world = Target(robot).world(options)
+    elif robot in (None, plan.world.robot) and options[RobotSettings] == RobotSettings().changed(
+        plan.notes["settings"]
+    ):
+        world = plan.world
+    else:
+        other = Target(robot or plan.world.robot).world(options, task and ROD, task and task.scene)
+        world = other.placed(plan.world.base, plan.world.frame)
+    protocol.require_speaks(world)
+    start = world.home
+    if settings.start is not None:
+        start, limits = np.array(settings.start), world.limits
+        if len(start) != world.size or (start < limits.lower).any() or (start > limits.upper).any():
+            raise InputError(f"emulator.start takes {world.size} joint angles in radians, each within its range.")
+    elif plan and (at_start or not _reachable(plan, world, options)):
+        start = _clear_start(plan, options)
+    if plan and world.latched:
+        during = plan.poses[plan.task[0] : plan.task[1] + 1]
+        withdrawal = float(((during[0, :3, 3] - during[:, :3, 3]) @ during[0, :3, 2]).max().round(3))
+    configure = task.configure if task else lambda scene: None
+    arm = EmulatedArm(world, configure, start, options[ServoSettings], settings, withdrawal)
+    return Emulator(arm, settings, settings.time_constant or options[LagSettings].assumed)
+
+
+def _mover(plan: Plan, world: World, options: Options) -> Mover:
+    return Mover(world, plan.clearance, options[LagSettings], options[ServoSettings])
+
+
+def _clear_start(plan: Plan, options: Options) -> Array:
+    """The plan's first sample, drawn back if that is on a surface."""
+    first, contact = plan.motion.joints[:1], Contact.of(plan)
+    if contact is None or contact.sample:
+        return first[0]
+    back = -options[ProbeSettings].reach * contact.entry
+    return _mover(plan, plan.world, options).shifted(first, back, "The start of the probe")[0]
+
+
+def _reachable(plan: Plan, world: World, options: Options) -> bool:
+    mover = _mover(plan, world, options)
+    try:
+        mover.require("", "", mover.between(world.home, _clear_start(plan, options), 1.0), mover.clear)
+    except Stop:
+        return False
+    return True

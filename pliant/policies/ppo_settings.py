@@ -75,7 +75,7 @@ class ClusterSettings(Section):
             )
 
 
-_POINT = {"steps": 3_000_000, "minibatches": 64, "learning_rate": 4e-4, "solutions": 8, "lessons": 0.25}
+_POINT = {"steps": 2_500_000, "minibatches": 64, "learning_rate": 4e-4, "solutions": 8, "lessons": 0.25}
 _COACHED = {"solutions": 12, "lessons": 1.0}
 _CONTACT = {
     "steps": 400_000,
@@ -87,11 +87,11 @@ _CONTACT = {
 }
 _BY_TASK: dict[str, dict[str, Any]] = {
     "reach-fixed": {"steps": 400_000},
-    "reach-joints": {"steps": 800_000},
+    "reach-joints": {"steps": 600_000},
     "reach-point": _POINT,
     "reach-object": _POINT,
-    "reach-pose": _COACHED | {"steps": 4_000_000},
-    "reach-align": _COACHED | {"steps": 2_000_000},
+    "reach-pose": _COACHED | {"steps": 3_500_000},
+    "reach-align": _COACHED | {"steps": 1_200_000},
 }
 
 

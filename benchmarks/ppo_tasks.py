@@ -1,0 +1,89 @@
+"""Train each task by PPO at the default settings, in a process of its own, and score it on unseen goals or scenes.
+
+The time is that of the whole `pliant train` command from a cold start. Name cases as TASK, TASK:ROBOT or
+TASK:ROBOT:SEED to run only those.
+"""
+
+import collections
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import pliant
+from benchmarks.harness import RATE, arguments, timed
+from pliant.policies.network import Actor
+from pliant.policies.reach_evaluation import Runner
+from pliant.toolkit.reaching.arm import Goals
+from pliant.toolkit.reaching.shapes import Collisions
+from pliant.transfer.check import Motion, check
+from pliant.transfer.gauge import Gauge
+from pliant.transfer.resampling import through_controls
+from pliant.workflows.options import Options, Target
+from pliant.workflows.reaching import arm_for
+
+UNSEEN = 12345
+"""The seed of the evaluations, which no tuning has used."""
+LIMITS = {"fixed": 120, "joints": 120, "point": 180, "object": 180, "pose": 600, "align": 600}
+CASES = [f"reach-{goal}" for goal in LIMITS] + ["reach-point::1", "reach-point::2"]
+CASES += ["reach-point:iiwa14", "reach-pose:iiwa14", "wall", "door"]
+
+
+def train(task, robot, seed, out, quick):
+    options = ["--algo", "ppo", "--seed", seed, "-o", out, "--overwrite", *["--robot", robot] * bool(robot)]
+    options += ["--steps", "20000", "--set", "ppo.goals=4096"] * quick
+    command = [sys.executable, "-c", "from pliant.cli.main import console; console()", "train", task, *options]
+    return timed(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)[1]
+
+
+def reaching(out, quick):
+    """The scores of 1000 goals; and of 100 that are held for 10 s longer, the shake in those 10 s."""
+    scores = pliant.evaluate(out, seed=UNSEEN, scenes=50 if quick else 1000).scores
+    duration = 4 if pliant.Run.load(out).robot == "humanoid-arm" else 6
+    longer = {"reach.duration": duration + 10, "reach.hold": 10}
+    held = pliant.evaluate(out, seed=UNSEEN, scenes=10 if quick else 100, settings=longer).scores
+    return {key: scores[key] for key in ("success", "position_mm", "angle_deg", "collided", "speed_share")} | {
+        "shake_mm": held["shake_mm"]
+    }
+
+
+def plans(out, count):
+    """How many random errands, clear by 1 cm at both ends, give samples that pass the check in `transfer`."""
+    run, rng = pliant.Run.load(out), np.random.default_rng(UNSEEN)
+    arm = arm_for(run.task, Options({}, None, run.settings), Target(), run)
+    starts, ends = Collisions(arm.world, arm.pairs, 0.01).draw(rng, 2 * count).reshape(2, count, -1)
+    runner, gauge = Runner(arm, Actor.of(run.weights), randomize=False), Gauge(arm.world, 0.005)
+    found = collections.Counter()
+    for path in runner.paths(starts, Goals(arm.goal_at(ends), ends[:, None]), 0):
+        joints = through_controls(path[:: runner.task.substeps], arm.period, RATE)
+        violations = check(arm.world, Motion(np.arange(len(joints)) / RATE, joints), gauge).violations
+        found[violations[0].kind if violations else "passed"] += 1
+    return {"plans": dict(found)}
+
+
+def main():
+    options = arguments(
+        __doc__,
+        cases={"nargs": "*"},
+        **{"--keep": {"type": Path, "help": "a folder for the runs"}},
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        for case in options.cases or (["reach-point", "wall"] if options.quick else CASES):
+            task, robot, seed = [*case.split(":"), "", ""][:3]
+            out = (options.keep or Path(scratch)) / case.replace(":", "-")
+            seconds = train(task, robot, seed or "0", out, options.quick)
+            if task.startswith("reach-"):
+                scores = reaching(out, options.quick)
+                scores |= plans(out, 10 if options.quick else 200) if robot else {}
+            else:
+                scores = pliant.evaluate(out, seed=UNSEEN, scenes=100).scores
+            rounded = json.loads(json.dumps(scores), parse_float=lambda text: round(float(text), 3))
+            limit, steps = LIMITS.get(task.removeprefix("reach-"), 180), pliant.Run.load(out).summary["steps"]
+            print(f"{case}: {steps:,} steps in {seconds:.0f} s (limit {limit} s) {rounded}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

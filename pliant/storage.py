@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -15,7 +16,12 @@ from pliant.arrays import Array
 from pliant.errors import DivergenceError, InputError
 
 FORMAT = 1
-_OURS = ("run.json", "plan.json", "run/run.json")
+_MANIFESTS = ("run.json", "plan.json", "report.html")
+_OURS = re.compile(
+    r"(run|plan)(\.json)?|report\.html|model\.mjz|floor_map\.svg|(joints|poses|metrics)\.csv"
+    r"|(weights|record|arrays)\.safetensors|(curves|errors)\.png"
+)
+"""The names that pliant writes into its folders. A folder that holds any other is never replaced."""
 
 
 def require_free(path: str | Path, overwrite: bool) -> None:
@@ -29,8 +35,10 @@ def require_free(path: str | Path, overwrite: bool) -> None:
     if Path.cwd().is_relative_to(path.resolve()):
         raise InputError(f"{path} holds the working directory. Name a new folder for the output.")
     if path.exists() and any(path.iterdir()):
-        if not any((path / name).exists() for name in _OURS):
-            raise InputError(f"{path} holds files that pliant did not write. Name a new folder for the output.")
+        foreign = next((entry for entry in path.rglob("*") if not _OURS.fullmatch(entry.name)), None)
+        if foreign or not any((path / name).exists() for name in _MANIFESTS):
+            example = foreign or next(path.iterdir())
+            raise InputError(f"{path} holds {example}, which would be lost. Move that, or name a new folder.")
         if not overwrite:
             raise InputError(f"{path} exists already. Name a new folder, or pass --overwrite to replace it.")
 

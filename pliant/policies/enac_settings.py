@@ -12,9 +12,9 @@ class EnacSettings(Section):
     """`plain = true` is the paper's form, and ignores `mirrored`, `trace`, `ridge`, `memory`, `decay` and both `kl`."""
 
     section = "enac"
-    episodes: int = setting(640, 0, MAX_EPISODES)
+    episodes: int = setting(1024, 0, MAX_EPISODES)
     batch: int | None = setting(None, 2, 1024, "episodes")
-    """Per update. By default 32 on random scenes and 2 on a single one; plain, twice the number of parameters."""
+    """Per update. By default 64 on random scenes and 2 on a single one; plain, twice the number of parameters."""
     exploration: float = setting(0.18, 1e-4, 1)
     """The standard deviation of an untrained action, as a share of the range of its mean."""
     discount: float = setting(0.92, 0, 1)
@@ -26,11 +26,11 @@ class EnacSettings(Section):
     """Relative to the mean eigenvalue of the least-squares matrix."""
     memory: float = setting(0.5, 0, 0.99)
     """The weight that the least squares keep on the episodes of the update before."""
-    kl: float = setting(0.022, 1e-6, 10, "nats")
+    kl: float = setting(0.05, 1e-6, 10, "nats")
     final_kl: float = setting(0.004, 1e-8, 10, "nats")
     """The KL divergence per action period of the first and the last step; it falls exponentially."""
     decay: float = setting(0.01, 0, 0.5)
     """The share of ψ that the first update forgets. Without it, gains that the reward does not feel drift upwards."""
     plain: bool = False
-    learning_rate: float = setting(1e-3, 0, 1e3)
+    learning_rate: float = setting(0.1, 0, 1e3)
     """α of Eq. 10, in the plain form."""

@@ -19,7 +19,7 @@ SNAPSHOTS = 5
 
 
 def batch_size(settings: EnacSettings, parameters: int, randomize: bool) -> int:
-    size = settings.batch or (2 * parameters if settings.plain else 32 if randomize else 2)
+    size = settings.batch or (2 * parameters if settings.plain else 64 if randomize else 2)
     if settings.plain and size <= parameters:
         raise InputError(f"Plain least squares needs enac.batch above the {parameters} parameters, not {size}.")
     if settings.mirrored and size % 2:

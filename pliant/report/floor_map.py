@@ -1,4 +1,4 @@
-"""The placement score as a map of the floor. It is a template, since Matplotlib takes longer to load than the search."""
+"""The placement score as a map of the floor. A template, since loading Matplotlib takes longer than the search."""
 
 import numpy as np
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from pliant.errors import InputError, unknown
 from pliant.toolkit.door import Door
+from pliant.toolkit.reaching.settings import KINDS
 from pliant.toolkit.task import ContactTask
 from pliant.toolkit.wall import Wall
 
@@ -40,7 +41,7 @@ def reference(task: ContactTask) -> str:
 def _from_file(source: str) -> type[ContactTask]:
     file, found, name = source.rpartition(".py")
     if not found or name[:1] not in ("", ":"):
-        raise unknown("task", source, [*BUILT_IN, "FILE.py"])
+        raise unknown("task", source, [*BUILT_IN, *KINDS, "FILE.py"])
     path = Path(file + ".py").resolve()
     if not path.is_file():
         raise InputError(f"The task is defined in {path}, which does not exist. Put the file there.")

@@ -19,6 +19,9 @@ _HINGE = np.array(_SPEC.body("door").pos)
 _HANDLE = _HINGE + _SPEC.body("handle").pos
 _CREEP = 0.02
 """m/s. Well below this speed the direction of travel means little, and the force that the policy sees fades."""
+_LIGHT = 18.0
+"""N. Above this pull, the force across is seen as an angle. A change of K acts in proportion to the pull, so feedback
+on newtons that suits a light door makes a heavy one ring."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Door(ContactTask):
     damping: float = setting(float(np.ravel(_SPEC.joint("hinge").damping)[0]), 0, 100, "N·m·s/rad")
     stiffness: float = setting(float(np.ravel(_SPEC.joint("stretch").stiffness)[0]), 100, 5e4, "N/m")
     """Of the panel, from hinge to handle."""
+    hinge: tuple[float, float] = setting((float(_HINGE[0]), float(_HINGE[1])), -2, 3, "m")
+    """Its x and y. The handle starts where it always does, so this sets the door's length and heading."""
     reference_radius: float = setting(0.45, 0.1, 1, "m")
     damping_range: tuple[float, float] = setting((5.0, 20.0), 0, 100, "N·m·s/rad")
     radius_range: tuple[float, float] = setting((0.35, 0.45), 0.1, 1, "m")
@@ -43,20 +48,27 @@ class Door(ContactTask):
     mount = poses.turn([1, 0, 0], -np.pi / 2, [0, 0, _HANDLE[2]])
     error = "radial_peak_n"
     tolerance_n = 6.0
-    state_scale = (0.1, 0.4, 0.1, 0.4, 100.0, 6.0, 4.0)
-    action_scale = (0.5, 0.6, 0.28)
+    state_scale = (0.045, 0.45, 0.045, 0.45, 45.0, 3.2, 1.8)
+    action_scale = (0.24, 0.24, 0.16)
     learning: ClassVar[dict[str, Any]] = {
-        "enac.episodes": 1280,
-        "enac.exploration": 0.029,
+        "enac.episodes": 2560,
+        "enac.exploration": 0.062,
         "enac.trace": 0.1,
-        "enac.kl": 0.05,
     }
+
+    @property
+    def _heading(self) -> float:
+        """By how much the closed door is turned about z from the paper's."""
+        return float(np.arctan2(_HANDLE[0] - self.hinge[0], self.hinge[1] - _HANDLE[1]))
 
     def reference(self, t: Array) -> Array:
         angle = np.pi / 2 * minimum_jerk(t, 2.5)
-        return _HANDLE + self.reference_radius * np.stack([-np.sin(angle), 1 - np.cos(angle), 0 * t], -1)
+        arc = self.reference_radius * np.stack([-np.sin(angle), 1 - np.cos(angle), 0 * t], -1)
+        return poses.apply(poses.turn([0, 0, 1], self._heading, _HANDLE), arc)
 
     def configure(self, scene: Scene) -> None:
+        mjcf.set_pose(scene.body("door"), poses.turn([0, 0, 1], self._heading, [*self.hinge, _HINGE[2]]))
+        scene.body("handle").pos[1] = -norm(_HANDLE[:2] - self.hinge)
         scene.joint("hinge").damping[0] = self.damping
         scene.joint("stretch").stiffness[0] = self.stiffness
 
@@ -69,7 +81,8 @@ class Door(ContactTask):
     def signals(self, trace: Trace) -> dict[str, Array]:
         """The radial force is positive where the tool pulls the handle away from the hinge."""
         angle = trace.scene["hinge"]
-        radial = -trace.force[..., 0] * np.sin(angle) - trace.force[..., 1] * np.cos(angle)
+        bearing = angle - self._heading
+        radial = -trace.force[..., 0] * np.sin(bearing) - trace.force[..., 1] * np.cos(bearing)
         return {"radial_force": radial, "opening_deg": np.degrees(angle)}
 
     def reward(self, trace: Trace) -> Array:
@@ -83,5 +96,6 @@ class Door(ContactTask):
     def sensed(self, position: Array, velocity: Array, force: Array) -> Array:
         if self.force_axes == "travel":
             x, y = np.moveaxis(velocity, -1, 0) / np.hypot(norm(velocity), _CREEP)
-            force = np.stack([force[..., 0] * x + force[..., 1] * y, force[..., 1] * x - force[..., 0] * y], -1)
+            along, across = force[..., 0] * x + force[..., 1] * y, force[..., 1] * x - force[..., 0] * y
+            force = np.stack([along, across * 2 * _LIGHT / np.hypot(norm(force), _LIGHT)], -1)
         return super().sensed(position, velocity, force)

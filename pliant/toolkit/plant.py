@@ -17,7 +17,7 @@ from pliant.toolkit.task import Trace
 Configure = Callable[[Scene], None]
 
 # MuJoCo's contacts are scaled by mass. At the smallest impedance d that it allows, a contact is a plain spring and
-# damper, f = -(solref · [r, r']) / ((1 - d) w), where w is a constant of the two bodies; `_calibrate` divides it out.
+# damper, f = -(solref · [r, r']) / ((1 - d) w), where w is a constant of the two bodies; `_compiled` divides it out.
 _IMPEDANCE = 1e-4
 # Friction rises at _SLIP x _IMPRATIO N·s/m up to its cone. A small _SLIP keeps sliding from lifting the tool.
 _SLIP, _IMPRATIO = 0.3, 1000.0
@@ -29,7 +29,7 @@ class Plant:
     def __init__(self, world: World, count: int, timestep: float) -> None:
         self.world, self.timestep = world, timestep
         self._spec = _instrumented(world, timestep)
-        model = mjcf.build(self._spec, "scene")
+        model = _compiled(self._spec.copy())
         self.batch = physics.new_batch(model, count, persistent=True)
         self._inertia_index = physics.mass_matrix_index(model, world.size)
         self._latch = [model.equality("latch").id] if world.latched else []
@@ -49,7 +49,7 @@ class Plant:
         for configure, alike in itertools.groupby(scenes):
             spec = self._spec.copy()
             configure(Scene(spec))
-            models += [_calibrate(mjcf.build(spec, "scene"))] * len(list(alike))
+            models += [_compiled(spec)] * len(list(alike))
         self.batch.set_models(models)
         self.batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
         self._qpos[:, : self.world.size] = joints
@@ -102,6 +102,7 @@ def _instrumented(world: World, timestep: float) -> mujoco.MjSpec:
     spec.option.timestep, spec.option.impratio = timestep, _IMPRATIO
     spec.memory = 1 << 20  # a batch keeps one arena for each simulation
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    spec.option.disableflags = int(mujoco.mjtDisableBit.mjDSBL_ISLAND) | int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
     for joint in spec.joints[: world.size]:  # what a controller would cancel exactly is left out
         joint.damping[:], joint.stiffness[:], joint.frictionloss = 0, 0, 0
         joint.limited = mujoco.mjtLimited.mjLIMITED_FALSE
@@ -121,11 +122,7 @@ def _instrumented(world: World, timestep: float) -> mujoco.MjSpec:
         sensor = getattr(mujoco.mjtSensor, f"mjSENS_{kind}")
         spec.add_sensor(type=sensor, objtype=mujoco.mjtObj.mjOBJ_SITE, objname="probe")
     for name in world.contacts:
-        geom = spec.geom(name)
-        friction = [max(geom.friction[0], mujoco.mjMINMU)] * 2 + [mujoco.mjMINMU] * 3
-        pair = spec.add_pair(
-            name=name, geomname1="probe", geomname2=name, condim=min(geom.condim, 3), friction=friction
-        )
+        pair = spec.add_pair(name=name, geomname1="probe", geomname2=name, condim=min(spec.geom(name).condim, 3))
         pair.solimp = [_IMPEDANCE, _IMPEDANCE, 1e-3, 0.5, 2]
     if world.latched:
         tie = spec.add_equality(name="latch", type=mujoco.mjtEq.mjEQ_CONNECT, objtype=mujoco.mjtObj.mjOBJ_SITE)
@@ -134,8 +131,11 @@ def _instrumented(world: World, timestep: float) -> mujoco.MjSpec:
     return spec
 
 
-def _calibrate(model: mujoco.MjModel) -> mujoco.MjModel:
-    """Give each contact the N/m and N·s/m of its `contact/` numeric, whichever robot presses it."""
+def _compiled(spec: mujoco.MjSpec) -> mujoco.MjModel:
+    """Each contact gets the N/m and N·s/m of its `contact/` numeric, whichever robot presses it. Uses up `spec`."""
+    spec.body("base").mocap = spec.body("task").mocap = False
+    spec.compiler.fusestatic = True
+    model = mjcf.build(spec, "scene")
     for index in range(model.npair):
         pair = model.pair(index)
         stated = mjcf.numeric(model, pair.name.replace("/", "/contact/", 1))
@@ -143,5 +143,6 @@ def _calibrate(model: mujoco.MjModel) -> mujoco.MjModel:
             bodies = model.geom_bodyid[[pair.geom1[0], pair.geom2[0]]]
             scale = (1 - _IMPEDANCE) * model.body_invweight0[bodies, 0].sum()
             pair.solref = -scale * np.maximum([stated[0], stated[1:].sum()], 1e-9)
+            model.pair_friction[index, :2] = max(model.geom(pair.name).friction[0], mujoco.mjMINMU)
             model.pair_solreffriction[index] = [0, -scale * _SLIP]
     return model

@@ -66,7 +66,7 @@ class ContactTask(Section):
     """The score that says, in newtons, how well the skill works."""
     tolerance_n: ClassVar[float] = 2.5
     """The largest `error` that the robustness study counts as safe."""
-    state_scale: ClassVar[tuple[float, ...]] = (0.3, 0.04, 2.0, 14.0)
+    state_scale: ClassVar[tuple[float, ...]] = (0.3, 0.04, 1.5, 14.0)
     """What divides each entry of the policy's state."""
     action_scale: ClassVar[tuple[float, ...]] = (0.06,)
     """ξ1 of Eq. 15, for each action."""

@@ -49,9 +49,8 @@ class Gauge:
         self.needed = np.array([needed for _, _, needed, _ in pairs])
         self.touches = np.array([touches for *_, touches in pairs], bool)
         """The tool against what the task has it touch: these are apart only at the start and the end."""
-        roomy = [b.startswith(("cell/", "scene/")) and a not in lifted and a[:5] != "scene" for a, b in self.names]
-        self.telling = np.array(roomy, bool) & ~self.touches
-        """The arm against its surroundings, where more room is worth having. Other pairs are close by design."""
+        outer = [a.startswith(("robot/", "tool/")) and b.startswith(("cell/", "scene/")) for a, b in self.names]
+        self._outer = np.array(outer, bool) & ~self.touches
         self.standing = np.array([a in lifted and b.startswith("cell/") for a, b in self.names], bool)
         """The base against the cell: it stands clear or it does not, and by how much says nothing."""
         self.sweep = np.zeros((len(pairs), model.nq))
@@ -81,6 +80,18 @@ class Gauge:
         self._fields = [
             self._batch.bind(name) for name in ("sensordata", "M", "qfrc_bias", "qfrc_damper", "qfrc_spring")
         ]
+
+    def crowding(self, room: Array, bolted: bool) -> Array:
+        """(sample,): from 0 with the surroundings out of sight, to 1 at the clearance.
+
+        Pairs that are close by design count only in their last millimetre: the arm's own, and a base that is
+        `bolted` down already or that stands on the other shape.
+        """
+        by_design = ~self._outer | (self.standing & (bolted | (np.abs(room - _TOUCH) < 0.9 * _TOUCH)))
+        share = room / SIGHT
+        usage = 1 - share * (0.3 + 0.7 * np.maximum(share, 0))  # a small gap is worth little
+        usage = np.where(by_design & (room > 0), 1 - room / np.where(self.standing, _TOUCH / 10, _TOUCH), usage)
+        return usage[:, ~self.touches].max(axis=1, initial=0)
 
     def read(
         self, joints: Array, base: Array, frame: Array, velocity: Array | None = None, acceleration: Array | None = None

@@ -5,7 +5,7 @@ A spline through the knots guesses the joints anywhere along the path, and Newto
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.toolkit.kinematics import smallest_singular_value
 from pliant.transfer.arm import Arm
+from pliant.transfer.check import derivatives
 from pliant.transfer.path import ToolPath
 from pliant.transfer.refine import Problem, Strains, iron, refine
 from pliant.transfer.strain import Strain
@@ -48,6 +49,8 @@ class Curve:
     """The largest at any knot."""
     flip: float | None
     """The first u at which the joints jump, however finely the path is cut."""
+    lenient: bool = False
+    """Whether exact poses too may be missed, within the path's accuracy, to get smoothly past a singularity."""
 
     @classmethod
     def through(cls, arm: Arm, path: ToolPath, base: Array, u: Array, knots: Array) -> "Curve":
@@ -66,55 +69,71 @@ class Curve:
             )
         return cls(arm, path, base, u, knots, float(error.max()), float(middle[0]))  # pyright: ignore[reportPossiblyUnboundVariable]
 
-    def at(self, u: Array, accuracy: float = 0.0) -> tuple[Array, Array, Array]:
+    @property
+    def out_of_reach(self) -> bool:
+        """Whether some pose is certainly beyond the arm, so that no other route can help."""
+        chain, targets = self.arm.chain, poses.inverse(self.base) @ self.path.poses(self.u)
+        if self.arm.closed_form:
+            return self.arm.solutions(targets, 1)[1].max() > 0.003
+        return not chain.slides.any() and norm(targets[:, :3, 3] - chain.links[0, :3, 3]).max() > chain.reach + 1e-4
+
+    def at(self, u: Array) -> tuple[Array, Array, Array]:
         """The joints (sample, joint), the poses that they aim at, and the errors that remain."""
         ends = tuple("clamped" if rests else "not-a-knot" for rests in self.path.rests())
-        guess, targets = CubicSpline(self.u, self.knots, bc_type=ends)(u), self.path.poses(u)  # pyright: ignore
-        local = poses.inverse(self.base) @ targets
-        joints, error = self.arm.polish(guess, local)
-        if self.path.timed and accuracy and self.flip is None and error.max() < accuracy and len(u) > 4:
-            joints, error = self._ironed(u, joints, error, local, accuracy)
+        eased = u
+        for rests, (end, inner) in zip(self.path.rests(), (self.u[:2], self.u[:-3:-1]), strict=True):
+            s = np.clip((u - end) / (inner - end), 0, 1)  # where the tool rests, the elbow starts without a jolt too
+            eased = eased + rests * (inner - end) * (s**3 * (6 - 8 * s + 3 * s**2) - s)
+        guess, targets = CubicSpline(self.u, self.knots, bc_type=ends)(eased), self.path.poses(u)  # pyright: ignore
+        joints, error = self.arm.polish(guess, poses.inverse(self.base) @ targets)
         return joints, targets, error
 
-    def _ironed(self, u: Array, joints: Array, error: Array, targets: Array, accuracy: float) -> tuple[Array, Array]:
-        """Smooth out kinks within `accuracy`. In a singularity, a micrometre of rounding is a milliradian of jolt."""
-        kinks = (np.abs(np.diff(joints, 2, axis=0)) / (u[1] - u[0]) ** 2 > 0.95 * self.arm.acceleration).any(axis=1)
-        if not kinks.any():
-            return joints, error
-        near = np.convolve(np.pad(kinks, 1), np.ones(61))[30:-30] > 0
-        for first, end in np.flatnonzero(np.diff(near, prepend=False, append=False)).reshape(-1, 2)[:20]:
+    def sampled(self, u: Array) -> tuple[Array, Array, Array]:
+        """As `at`, for consecutive samples."""
+        joints, targets, error = self.at(u)
+        if self.path.timed and self.flip is None and error.max() < self.path.accuracy and len(u) > 4:
+            self._iron(u, joints, error, poses.inverse(self.base) @ targets)
+        return joints, targets, error
+
+    def _iron(self, u: Array, joints: Array, error: Array, targets: Array) -> None:
+        """Smooth out, in place, the jolts beside singularities, where a micrometre of the tool is a milliradian."""
+        arm = self.arm
+
+        def jolts(u: Array, joints: Array) -> Array:
+            return (np.abs(derivatives(u, joints)[2]) > 0.95 * arm.acceleration).any(axis=1)
+
+        near = np.convolve(jolts(u, joints), np.ones(61))[30:-30] > 0
+        for first, end in np.flatnonzero(np.diff(near, prepend=False, append=False)).reshape(-1, 2):
             rows = slice(first, end)
-            if (
-                smallest_singular_value(self.arm.chain.residual(joints[rows], targets[rows], self.arm.fixed)[1]).min()
-                < 0.01
-            ):
-                ironed = iron(self.arm, joints[rows], targets[rows], pinned=(first > 0, end < len(u)))
-                missed = norm(self.arm.chain.residual(ironed, targets[rows], self.arm.fixed)[0])
-                if missed.max() < accuracy:
-                    joints[rows], error[rows] = ironed, missed
-        return joints, error
+            if smallest_singular_value(arm.chain.residual(joints[rows], targets[rows], arm.fixed)[1]).min() < 0.01:
+                ironed = iron(arm, joints[rows], targets[rows], pinned=(first > 0, end < len(u)))
+                found, missed = arm.polish(ironed, targets[rows])
+                if jolts(u[rows], found).any() and (self.lenient or any(self.path.waypoints.rounding)):
+                    found, missed = ironed, norm(arm.chain.residual(ironed, targets[rows], arm.fixed)[0])
+                if missed.max() < self.path.accuracy:
+                    joints[rows], error[rows] = found, missed
 
 
 def curves(arm: Arm, path: ToolPath, base: Array, strain: Strain | None = None) -> Iterator[Curve]:
     """Ways to follow `path`, the likeliest first, and then at growing cost. With `strain` they mind the cell too."""
     # Where A2 or A6 passes through 0, evenly spaced elbow angles leave gaps in A1 or A5 that Newton's method has not.
     attempts = [(arm, effort) for effort in EFFORTS] + [(arm.numerical(), EFFORTS[1])] * bool(arm.closed_form)
-    for arm, effort in attempts:
+    local, best = path.placed(poses.inverse(base) @ path.frame), []
+    for solver, effort in attempts:
         u = path.knots(effort.spacing)
-        coarse = path.knots(EFFORTS[0].spacing) if arm.closed_form else u
-        strains: Strains | None = strain and (lambda x, at, u=u: strain(x, u[at], base, path.frame))
-        costs: Strains | None = strain and (
-            lambda x, at, u=coarse: strain(x, u[at], base, path.frame, singularity=False)
-        )
-        found = routes(
-            arm, path.placed(poses.inverse(base) @ path.frame), coarse, effort.solutions, effort.routes, costs
-        )
+        coarse = path.knots(EFFORTS[0].spacing) if solver.closed_form else u
+        costs = strain and strain.along(coarse, base, path.frame, singularity=False)
+        found = routes(solver, local, coarse, effort.solutions, effort.routes, costs)
         found = found if len(u) == len(coarse) else make_interp_spline(coarse, found, k=1, axis=1)(u)
-        targets, times = poses.inverse(base) @ path.poses(u), u if path.timed else None
-        problem = Problem(arm, arm.chain, targets, path.progress(u), times, strains)
+        times, strains = u if path.timed else None, strain and strain.along(u, base, path.frame)
+        problem = Problem(arm, arm.chain, local.poses(u), path.progress(u), times, strains)
         found, worst = refine(problem, found, effort.steps * arm.redundant, effort.gap, effort.stiffness)
-        for index in np.argsort(worst):
-            yield Curve.through(arm, path, base, u, found[index])
+        for rank, index in enumerate(np.argsort(worst)):
+            curve = Curve.through(arm, path, base, u, found[index])
+            best += [curve] * (rank == 0)
+            yield curve
+    if path.timed and not any(path.waypoints.rounding):
+        yield from (replace(curve, lenient=True) for curve in best)
 
 
 def routes(arm: Arm, path: ToolPath, u: Array, solutions: int, count: int, strains: Strains | None) -> Array:

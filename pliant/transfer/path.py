@@ -38,6 +38,7 @@ class ToolPath:
     given: Array
     """u of each waypoint."""
     waypoints: Waypoints
+    accuracy: float
     frame: Array
     """The pose in the world of the frame that the waypoints are in."""
 
@@ -64,7 +65,7 @@ class ToolPath:
         if len(points) == 1:  # one pose: stay there
             points, u, timed = points.repeat(2, axis=0), np.array([0, _SPARSE]), True
         spline, stops = (_timed_spline if timed else _untimed_spline)(u, points, settings.tolerance)
-        return cls(spline, stops, fixed, timed, given, waypoints, np.eye(4))
+        return cls(spline, stops, fixed, timed, given, waypoints, settings.accuracy, np.eye(4))
 
     def placed(self, frame: Array) -> Self:
         return replace(self, frame=frame)

@@ -63,15 +63,17 @@ class Search:
         regions = [settings.x, settings.y, settings.z or height, settings.yaw]
         self.bounds = np.array([sorted(region or (-np.inf, np.inf)) for region in regions], float).T
         self.map: FloorMap | None = None
+        self.tried: list[Array] = []
+        """The placements of each grid that was scored."""
 
     def poses(self, placement: Array) -> tuple[Array, Array]:
         """The poses (..., 4, 4) in the world of the base and of the task's frame."""
         moved = poses.turn(_Z, placement[..., 3], placement[..., :3]) @ self._anchor
         return (moved, self.path.frame) if self.moves == "base" else (self.strain.world.base, moved @ self.path.frame)
 
-    def grid(self, yaws: int) -> Array:
-        """Placements (y, x, other, 4). With one yaw, each base faces the path."""
-        near = np.clip(self._near, *self.bounds)
+    def grid(self, yaws: int, near: Array) -> Array:
+        """Placements (y, x, other, 4) in the box `near` (2, 4). With one yaw, each base faces the path."""
+        near = np.clip(near, *self.bounds)
         if self.moves == "task":
             near[:, 2] = self.bounds[:, 2]
         low, high = self.bounds[:, 3]
@@ -87,6 +89,7 @@ class Search:
 
     def scores(self, placements: Array) -> Array:
         """(placement,): the worst margin over a few poses, each with its best solution."""
+        self.tried.append(placements)
         u = self._u[np.linspace(0, len(self._u) - 1, _PROBES).round().astype(int)]
         base, frame = (np.broadcast_to(T, (len(placements), 4, 4)) for T in self.poses(placements))
         T_base_path = (poses.inverse(base) @ frame @ poses.inverse(self.path.frame))[:, None]
@@ -117,16 +120,18 @@ class Search:
         """Placed curves, the best first; then, at growing cost, others from a wider search."""
         facing = self.moves == "base" and self.settings.mount != "wall" and self.settings.yaw is None
         for effort, yaws, count in zip(EFFORTS, (1 if facing else 6, 8), (3, 8), strict=False):
-            grid = self.grid(yaws)
+            grid = self.grid(yaws, self._near)
             margins = self.scores(grid.reshape(-1, 4))
+            if (margins > 0).sum() < 30 * grid.shape[2]:  # look closer at the few places that are any good
+                best = grid.reshape(-1, 4)[np.argsort(-margins)[: max((margins > 0).sum(), 6)]]
+                step = np.array([*np.ptp(grid[..., :2], axis=(0, 1, 2)) / (_GRID - 1), np.inf, np.inf])
+                grid = self.grid(yaws, np.clip([best.min(axis=0) - step, best.max(axis=0) + step], *self._near))
+                margins = self.scores(grid.reshape(-1, 4))
             self.map = FloorMap(grid[0, :, 0, 0], grid[:, 0, 0, 1], margins.reshape(grid.shape[:3]).max(2), self.moves)
             starts = self._shortlist(grid.reshape(-1, 4), margins, count)
             found = []
             for start, base, frame in zip(starts, *np.broadcast_arrays(*self.poses(starts)), strict=True):
-
-                def costs(x: Array, at: Array, base: Array = base, frame: Array = frame) -> Array:
-                    return self.strain(x, self._u[at], base, frame, singularity=False)
-
+                costs = self.strain.along(self._u, base, frame, singularity=False)
                 local = self.path.placed(poses.inverse(base) @ frame)
                 route = routes(self.arm, local, self._u, effort.solutions, 1, costs)[0]
                 found.append(np.column_stack([np.tile(start, (len(route), 1)), route]))

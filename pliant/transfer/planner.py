@@ -7,8 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from pliant import poses
-from pliant.arrays import Array, norm
+from pliant.arrays import Array
 from pliant.models.world import World
 from pliant.toolkit.kinematics import Chain
 from pliant.transfer import timing
@@ -78,7 +77,7 @@ def solve(world: World, waypoints: Waypoints, request: Request) -> Solution:
     if path.timed:
         timing.as_given(path.stops[-1], request.slow_down, request.rate_hz)  # refuses what is too long, at once
     gauge = Gauge(world, request.check.clearance)
-    strain = Strain(world, gauge, Arm(Chain.of(world), world.limits, path.fixed), path)
+    strain = Strain(world, gauge, Arm(Chain.of(world), world.limits, path.fixed), path, request.moves != "base")
     search = request.moves and Search(strain, request.placement, request.moves)
     failures: list[Solution] = []
     for curve in _candidates(strain, search, failures):
@@ -108,20 +107,11 @@ def _candidates(strain: Strain, search: Search | None, failures: list[Solution])
         base, path = best.base, best.path
     for curve in curves(strain.arm, path, base, strain):
         yield curve
-        if _out_of_reach(curve):
+        if curve.out_of_reach:
             return
     if path.timed and not any(map(_only_too_fast, failures)):  # chasing the speed limits may have cost the ranges
         untimed = curves(strain.arm, replace(path, timed=False), base, strain)
         yield from (replace(curve, path=path) for curve in itertools.islice(untimed, 5))
-
-
-def _out_of_reach(curve: Curve) -> bool:
-    """Whether some pose is certainly beyond the arm, so that no other route can help."""
-    arm, targets = curve.arm, poses.inverse(curve.base) @ curve.path.poses(curve.u)
-    if arm.closed_form:
-        return arm.solutions(targets, 1)[1].max() > 0.003
-    farthest = norm(targets[:, :3, 3] - arm.chain.links[0, :3, 3]).max()
-    return not arm.chain.slides.any() and farthest > arm.chain.reach + 1e-4
 
 
 def _attempt(world: World, gauge: Gauge, curve: Curve, request: Request) -> Solution:
@@ -146,11 +136,11 @@ def _sampled(world: World, gauge: Gauge, curve: Curve, request: Request, slow_do
     world = world.placed(curve.base, path.frame)
     if path.timed:
         u = timing.as_given(path.stops[-1], slow_down, rate)
-    elif curve.flip is not None or curve.error > request.path.accuracy:  # it will fail; any timing can show where
+    elif curve.flip is not None or curve.error > path.accuracy:  # it will fail; any timing can show where
         u = np.interp(np.arange(16 * len(curve.u) - 15) / 16, np.arange(len(curve.u)), curve.u)
     else:
         u = timing.smoothed(timing.profile(curve, request.timing), request.timing, slow_down, rate)
-    joints, wanted, error = curve.at(u, request.path.accuracy)
+    joints, wanted, error = curve.sampled(u)
 
     before, after = joints[:0], joints[:0]
     if path.timed:
@@ -161,10 +151,10 @@ def _sampled(world: World, gauge: Gauge, curve: Curve, request: Request, slow_do
     padded = np.pad(u, (len(before), len(after)), mode="edge")
     motion = Motion(np.arange(len(joints)) / rate, joints, path.force(padded), path.scene(padded))
 
-    missed = np.flatnonzero(error > request.path.accuracy)
+    missed = np.flatnonzero(error > path.accuracy)
     if len(missed):
         remedy = "No joint angles give this pose from this base. Move the base or the path, or leave out --base."
-        found = [Violation("reach", None, u[missed[0]], float(error.max()), request.path.accuracy, "m", remedy)]
+        found = [Violation("reach", None, u[missed[0]], float(error.max()), path.accuracy, "m", remedy)]
     elif curve.flip is not None:
         remedy = "The joints would have to jump here, through a singularity. Move the base, or free the tool's spin."
         step = float(np.abs(np.diff(curve.knots, axis=0)).max())

@@ -8,8 +8,9 @@ from pliant.arrays import Array, matvec
 from pliant.models.world import World
 from pliant.toolkit.kinematics import smallest_singular_value
 from pliant.transfer.arm import Arm
-from pliant.transfer.gauge import SIGHT, Gauge
+from pliant.transfer.gauge import Gauge
 from pliant.transfer.path import ToolPath
+from pliant.transfer.refine import Strains
 
 DEXTEROUS = 0.25
 """The smallest singular value that counts as a full margin to singularity; about the best that an iiwa has."""
@@ -24,6 +25,11 @@ class Strain:
     gauge: Gauge
     arm: Arm
     path: ToolPath
+    bolted: bool
+
+    def along(self, u: Array, base: Array, frame: Array, singularity: bool = True) -> Strains:
+        """At the knots `u`, for one placement."""
+        return lambda joints, knot: self(joints, u[knot], base, frame, singularity)
 
     def __call__(self, joints: Array, u: Array, base: Array, frame: Array, singularity: bool = True) -> Array:
         """(sample, 3) for joints (sample, joint) at the path's u (sample,). Poses are (4, 4) or (sample, 4, 4)."""
@@ -39,7 +45,5 @@ class Strain:
                 rows = J if min(self.arm.fixed, self.arm.size) > 3 and self.arm.size >= 6 else J[:, :3]
                 usage[:, _SINGULARITY] = 1 - smallest_singular_value(rows) / DEXTEROUS
         usage[:, _TORQUE] = (np.abs(torque) / np.nan_to_num(self.world.limits.torque, nan=np.inf)).max(axis=1)
-        usage[:, _CLEARANCE] = 1 - room[:, self.gauge.telling].min(axis=1, initial=SIGHT) / SIGHT
-        lacking = room[:, ~self.gauge.telling & ~self.gauge.touches].min(axis=1, initial=SIGHT)
-        usage[:, _CLEARANCE] = np.maximum(usage[:, _CLEARANCE], 1 - lacking / 0.001)
+        usage[:, _CLEARANCE] = self.gauge.crowding(room, self.bolted)
         return usage

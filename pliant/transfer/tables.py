@@ -50,8 +50,9 @@ def read_table(path: str | Path, recognise: Callable[[str], str | None], expecte
         lines = path.read_text("utf-8-sig", errors="replace").split("\n")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(lines) > MAX_ROWS + _HEADER_WITHIN:
-        raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it or thin it out.")
+    too_long = InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it or thin it out.")
+    if len(lines) > 3 * MAX_ROWS:  # empty rows and all
+        raise too_long
     top, separator, headings = _header(lines, recognise, f"{path} has no header such as {expected}")
     places, units, others = {}, {}, []
     for place, heading in enumerate(headings):
@@ -65,6 +66,8 @@ def read_table(path: str | Path, recognise: Callable[[str], str | None], expecte
 
     blank = f' \t"\xa0{separator or ""}'
     rows = [n for n in range(top + 1, len(lines)) if lines[n].strip(blank) and lines[n].lstrip()[0] != "#"]
+    if len(rows) > MAX_ROWS:
+        raise too_long
     if not rows:
         raise InputError(f"{path} has a header and no rows. Add the samples.")
     body = [lines[n] for n in rows]

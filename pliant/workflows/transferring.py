@@ -13,6 +13,7 @@ from pliant.poses import PoseLike
 from pliant.toolkit.reaching.settings import is_reaching
 from pliant.transfer import planner
 from pliant.transfer.files import Waypoints, read_poses
+from pliant.transfer.hardware.settings import SceneSettings
 from pliant.transfer.plan import Plan
 from pliant.transfer.settings import CheckSettings, UnitSettings
 from pliant.workflows.options import Options, Settings, Target, gather
@@ -82,6 +83,10 @@ def transfer(
 
 
 def transfer_skill(run: Run, setup: Setup, target: Target, slow_down: SlowDown) -> Transfer:
+    if target.base is None and target.task_frame is None:  # a calibrated scene was measured from a bolted-down robot
+        target = replace(
+            target, base=setup.options[SceneSettings].base, task_frame=setup.options[SceneSettings].task_frame
+        )
     stability = setup.rig(setup.world(target))[1]
     skill = {"task": run.task, "algo": run.algo, "stability": asdict(stability)}
     arrays = {"schedule": setup.skill.schedule, **{f"policy.{name}": array for name, array in run.weights.items()}}

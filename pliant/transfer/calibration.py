@@ -65,7 +65,8 @@ def calibrate(
 ) -> Findings:
     """`task` is as it was planned."""
     lag = fit_lag(log, plan.world.limits, servo)
-    found = (lag.time_constant, 2 * lag.error) if lag else (None, None)
+    doubt = lag and max(2 * lag.error, 0 if lag.trustworthy else lag.misfit * lag.time_constant)
+    found = (lag and lag.time_constant, doubt)
     estimates = {"lag.time_constant": Estimate(*found, "s", assumed_lag)}
     if (contact := Contact.of(plan)) is None:
         return Findings(estimates, None, None)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -68,6 +69,7 @@ class Plan:
             "clearance": self.clearance,
             **self.notes,
         }
+        _undate(folder / "model.mjz")
         storage.write_manifest(folder / "plan.json", manifest | {"hash": (digest := _hash(folder, manifest))})
         return digest
 
@@ -98,6 +100,15 @@ class Plan:
                 manifest["hash"] == _hash(folder, manifest),
                 manifest["hash"],
             )
+
+
+def _undate(archive: Path) -> None:
+    """Take the time of writing out of a zip file, so that one plan always has one hash."""
+    with zipfile.ZipFile(archive) as dated:
+        members = {name: dated.read(name) for name in dated.namelist()}
+    with zipfile.ZipFile(archive, "w") as undated:
+        for name, contents in members.items():
+            undated.writestr(zipfile.ZipInfo(name), contents, zipfile.ZIP_DEFLATED)
 
 
 def _hash(folder: Path, manifest: dict[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from pliant.transfer.hardware.client import Stop
 from pliant.transfer.hardware.emulated_arm import EmulatedArm
 from pliant.transfer.hardware.emulator import Emulator
 from pliant.transfer.hardware.link import require_port
+from pliant.transfer.hardware.probe import Probe
 from pliant.transfer.hardware.segments import Mover
 from pliant.transfer.hardware.serving import LOOPBACK, listen, serve
 from pliant.transfer.hardware.settings import EmulatorSettings, LagSettings, ProbeSettings
@@ -95,8 +97,8 @@ def emulator_for(
         start, limits = np.array(settings.start), world.limits
         if len(start) != world.size or (start < limits.lower).any() or (start > limits.upper).any():
             raise InputError(f"emulator.start takes {world.size} joint angles in radians, each within its range.")
-    elif plan and (at_start or not _reachable(plan, world, options)):
-        start = _clear_start(plan, options)
+    elif plan:
+        start = _start(plan, world, options, at_start)
     if plan and world.latched:
         during = plan.poses[plan.task[0] : plan.task[1] + 1]
         withdrawal = float(((during[0, :3, 3] - during[:, :3, 3]) @ during[0, :3, 2]).max().round(3))
@@ -105,23 +107,14 @@ def emulator_for(
     return Emulator(arm, settings, settings.time_constant or options[LagSettings].assumed)
 
 
-def _mover(plan: Plan, world: World, options: Options) -> Mover:
-    return Mover(world, plan.clearance, options[LagSettings], options[ServoSettings])
-
-
-def _clear_start(plan: Plan, options: Options) -> Array:
-    """The plan's first sample, drawn back if that is on a surface."""
-    first, contact = plan.motion.joints[:1], Contact.of(plan)
-    if contact is None or contact.sample:
-        return first[0]
-    back = -options[ProbeSettings].reach * contact.entry
-    return _mover(plan, plan.world, options).shifted(first, back, "The start of the probe")[0]
-
-
-def _reachable(plan: Plan, world: World, options: Options) -> bool:
-    mover = _mover(plan, world, options)
-    try:
-        mover.require("", "", mover.between(world.home, _clear_start(plan, options), 1.0), mover.clear)
-    except Stop:
-        return False
-    return True
+def _start(plan: Plan, world: World, options: Options, at_start: bool) -> Array:
+    """Home if `play` could go from there to its first pose, and otherwise that pose."""
+    mover = Mover(plan.world, plan.clearance, options[LagSettings], options[ServoSettings])
+    first, contact, probing = plan.motion.joints[0], Contact.of(plan), options[ProbeSettings]
+    with suppress(Stop):
+        if contact:
+            first = Probe.of(plan, contact, mover, probing).search.joints[0]
+        if not at_start:
+            mover.to_start(world.home, first, 1.0, probing.reach)
+            return world.home
+    return first

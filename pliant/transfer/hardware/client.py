@@ -153,4 +153,4 @@ def _name(line: str) -> str:
 
 
 def _lost(cause: object) -> LinkError:
-    return LinkError(f"The connection was lost ({cause}). The arm holds its last target; stop it on the pendant.")
+    return LinkError(f"The connection was lost ({cause}). The arm goes to its last target, and stays there.")

@@ -1,5 +1,6 @@
 """The emulator's iiwa: a MuJoCo arm in the plan's scene, whose joints follow a wanted speed."""
 
+import itertools
 from collections import deque
 
 import mujoco
@@ -39,18 +40,13 @@ class EmulatedArm:
         """A live view."""
         self.torque, self.peak_force = plant.dynamics().bias[0], 0.0
         self._gain, self._substeps, self._steps = servo.gains[1], servo.substeps, 0
-        self._forces = deque([np.zeros(3)], servo.delay * servo.substeps + 1)
+        self._forces = deque([np.zeros(3)], max(round((servo.delay + 0.5) * servo.substeps), 1))
         self._rng = np.random.default_rng(0)
         self._obstacle: tuple[Array, Array] | None = None
         self._latched_at: tuple[Array, Array] | None = None
         self._handle = plant.batch.site(LATCH).xpos[0] if world.latched else None
         self._R_world_flange = plant.batch.site("probe").xmat.reshape(3, 3)
         self._bias = world.base[:3, :3] @ settings.force_bias
-
-    @property
-    def force(self) -> Array:
-        """The true force that the tool applies, in the world."""
-        return self._forces[-1]
 
     def move(self, velocity: Array) -> None:
         """One physics step. Like the joint servo, it rejects gravity and loads up to the torque limits."""
@@ -76,14 +72,19 @@ class EmulatedArm:
             self._obstacle = self._plant.position[0].copy(), velocity / norm(velocity)
         return self._obstacle is not None
 
+    def _sensed(self) -> Array:
+        """The mean over one period: a bare sample would always catch the same phase of the ripple that targets make."""
+        period = list(itertools.islice(self._forces, self._substeps))
+        return sum(period, np.zeros(3)) / len(period)
+
     def reading(self) -> Array:
         """The force on the robot in the flange's axes: late, biased, noisy, and with the tool's weight in it."""
-        force = self.flange.weight + self._bias - self._forces[0]
+        force = self.flange.weight + self._bias - self._sensed()
         return force @ self._R_world_flange + self._settings.force_noise * self._rng.standard_normal(3)
 
     def moment(self) -> Array:
         """On the robot, about the flange and in its axes."""
-        weight, contact = np.array([self.flange.weight, -self._forces[0]]) @ self._R_world_flange
+        weight, contact = np.array([self.flange.weight, -self._sensed()]) @ self._R_world_flange
         return cross(self.flange.com, weight) + cross(self.flange.tip, contact)
 
     def external_torque(self) -> Array:

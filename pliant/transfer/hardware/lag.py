@@ -18,9 +18,11 @@ from pliant.transfer.hardware.governor import keeps_limits
 from pliant.transfer.hardware.settings import LagSettings
 
 LARGEST_STEP, _WIDTH = 0.07, 0.0525
-_WINDOWS = (0.06, 0.09, 0.13, 0.2, 0.3)
-"""Seconds over which a lead is smoothed, tried in turn. Motions rest for half of the longest at both ends."""
-REST = _WINDOWS[-1] / 2 + 0.02
+_WINDOWS = (0.09, 0.13, 0.2, 0.3)
+"""Seconds over which a lead is smoothed, tried in turn."""
+_RIPPLE = 0.1
+REST = (_WINDOWS[-1] + _RIPPLE) / 2 + 0.02
+"""Seconds for which a motion rests at both ends, while its lead rises and fades."""
 _SLOPES = np.geomspace(0.01, LARGEST_STEP / _WIDTH * np.sqrt(2 / np.e), 6)
 """Of the limiter: from an arm that creeps at 0.00002 rad/s, up to the steepest that there is."""
 
@@ -42,20 +44,38 @@ def lead(joints: Array, limits: Limits, lag: LagSettings, servo: ServoSettings) 
     window that keeps its targets within range, speed and acceleration; failing that, less lead, or none.
     """
     period = 1 / servo.rate_hz
-    velocity = np.gradient(joints, period, axis=0)
+    velocity = _smoothed(np.gradient(joints, period, axis=0), _RIPPLE / period)  # the root of a ripple has a bias
     ahead = velocity + np.gradient(velocity, period, axis=0) * (1 / servo.gains[1] + period / 2)
     raw = np.clip(error_for(lag.assumed * ahead, lag.lead) + velocity * period / 2, -lag.lead, lag.lead)
     result, pending = np.zeros_like(joints), np.ones(joints.shape[1], bool)
     for seconds, share in [*((seconds, 1.0) for seconds in _WINDOWS), *((_WINDOWS[-1], 0.7**n) for n in range(1, 9))]:
-        width = 2 * round(seconds / period / 2) + 1
-        room_below = maximum_filter1d(limits.lower - joints, width, axis=0)
-        room_above = minimum_filter1d(limits.upper - joints, width, axis=0)
-        window = np.hanning(width + 2)[1:-1]
-        smooth = share * convolve1d(np.clip(raw, 0.9 * room_below, 0.9 * room_above), window / window.sum(), axis=0)
+        width = round(seconds / period) + 3
+        room_below = 0.9 * maximum_filter1d(limits.lower - joints, width, axis=0)
+        room_above = 0.9 * minimum_filter1d(limits.upper - joints, width, axis=0)
+        smooth = share * _smoothed(np.clip(raw, room_below, room_above), seconds / period).clip(-lag.lead, lag.lead)
         good = pending & keeps_limits(joints + smooth, limits, period)
         result[:, good], pending = smooth[:, good], pending & ~good
         if not pending.any():
             break
+    return result
+
+
+def _smoothed(values: Array, samples: float) -> Array:
+    window = np.hanning(2 * round(samples / 2) + 3)[1:-1]
+    return convolve1d(values, window / window.sum(), axis=0)
+
+
+def followed(targets: Array, limits: Limits, lag: LagSettings, servo: ServoSettings) -> Array:
+    """Where the arm is expected to be as each of `targets` (time, joint) is sent."""
+    joints, velocity, result = targets[0], np.zeros(targets.shape[1]), np.empty_like(targets)
+    half = 0.5 / servo.rate_hz
+    gain = -np.expm1(-servo.gains[1] * half)
+    for row, target in enumerate(targets):
+        result[row] = joints
+        for _ in range(2):
+            wanted = step(target - joints - velocity * half / 2) / lag.assumed
+            change = gain * (np.minimum(np.maximum(wanted, -limits.velocity), limits.velocity) - velocity)
+            joints, velocity = joints + (velocity + change / 2) * half, velocity + change
     return result
 
 

@@ -29,8 +29,6 @@ _SAME_PLACE, _SAME_WAY = 0.003, np.radians(0.5)
 """How well the robot's own flange pose must agree with the model's, in metres and radians."""
 _LAGS = (0.015, 0.1)
 """The time constants that are believed without a calibration, in seconds."""
-_FREE_SPEED = 0.25
-"""m/s of the tool on its way to the start."""
 _SETTLING, _ZEROING, _SETTLING_GAIN = 0.8, 0.3, 8.0
 _UNLOADED, _CLEARING, _BACKING = 3.0, 0.2, 0.12
 """Backing out ends so many seconds after the force has fallen below so many newtons, or after so many metres."""
@@ -43,8 +41,6 @@ class Outcome:
     """Why the plan was not played to its end."""
     spring: Spring | None
     """What the probe measured."""
-    ended: bool
-    """Whether the server hung up after `end`."""
 
 
 @contextmanager
@@ -80,7 +76,9 @@ def perform(programme: Programme, connect: Callable[[], Link], recorder: Recorde
             recorder.close()
             if collecting:
                 gc.enable()
-        return Outcome(Log.of(recorder.rows), stopped or interrupted(), performance.spring, ended)
+        if stopped and not ended:
+            stopped += " The server has not confirmed its end: stop it on the pendant."
+        return Outcome(Log.of(recorder.rows), stopped or interrupted(), performance.spring)
 
 
 class _Performance:
@@ -101,10 +99,10 @@ class _Performance:
         programme, mover, client = self.programme, self.mover, self.client
         client.greet()
         here = self._identify()
-        path = mover.between(here, programme.start, _FREE_SPEED, programme.speed)
-        degrees = ", ".join(f"{angle:.1f}" for angle in np.degrees(programme.start))
-        mover.require("The move to the start", f"Jog the arm clear, towards ({degrees})°.", path, mover.clear)
-        to_start = mover.segment(path, "start")
+        probe = programme.probe
+        carried = 0.0 if probe else float(programme.main.load[0])
+        path = mover.to_start(here, programme.start, programme.speed, probe.settings.reach if probe else 0.0)
+        to_start = mover.segment(path, "start", carried)
         if cause := self._interrupted():
             raise Stop(cause)
         client.start_servo()
@@ -113,20 +111,18 @@ class _Performance:
         self._stream = stream = Stream(
             client, mover, here, self._recorder, programme.guard, programme.sensor, self._interrupted
         )
-        self._zero()
+        self._zero(carried)
         stream.play(to_start)
-        if programme.probe:
-            if programme.to_probe:
-                stream.play(programme.to_probe)
+        if probe:
             self._zero()
-            self.spring = programme.probe.touch(stream, mover, lambda: self._settle("probe", programme.guard.force / 2))
+            self.spring = probe.touch(stream, mover, lambda: self._settle("probe", probe.settings.force))
         main = self._with_measured_lag()
-        if programme.probe and programme.from_probe and self.spring:
-            self._judge(programme.probe, self.spring)
+        if probe and programme.from_probe and self.spring:
+            self._judge(probe, self.spring)
             stream.play(programme.from_probe)
-        self._settle("start", programme.main.load[0])
-        if programme.starts_clear and not programme.main.load[0]:
-            self._zero()
+        self._settle("start", main.load[0])
+        if not (probe and probe.contact.sample == 0):
+            self._zero(main.load[0])
         stream.play(main, self._yielding(main))
         self._require_arrival()
 
@@ -145,7 +141,7 @@ class _Performance:
 
     def _yielding(self, main: Segment) -> Yielding | None:
         feedback, plan, guard = self.programme.feedback, self.programme.plan, self.programme.guard
-        return feedback and Yielding(feedback, plan, self.mover, main, guard.envelope)
+        return feedback and Yielding(feedback, plan, self.mover, main, guard.envelope, self.programme.pace)
 
     def _with_measured_lag(self) -> Segment:
         """The plan, led for the time constant that the motion so far has shown, if it has shown one clearly."""
@@ -156,17 +152,20 @@ class _Performance:
         if found is None or not found.trustworthy:
             return main
         self.mover = replace(mover, lag=replace(mover.lag, time_constant=float(np.clip(found.time_constant, *_LAGS))))
-        return self.mover.segment(main.joints, main.phase, main.load, main.sample)
+        main = self.mover.segment(main.joints, main.phase, main.load, main.sample)
+        self.mover.require_followable(main, self.programme.scene, self.programme.guard.following)
+        return main
 
-    def _zero(self) -> None:
-        """At rest and touching nothing. The guard still holds, so a load that is there already is not zeroed away."""
+    def _zero(self, carried: float = 0.0) -> None:
+        """At rest and touching nothing. Neither a load that trips the guard nor one that is `carried` is zeroed."""
         stream = self.stream
         still = np.tile(stream.wanted[-1], (round(_ZEROING / self.mover.period), 1))
         try:
-            readings = stream.play(self.mover.segment(still, "zero"))
+            readings = stream.play(self.mover.segment(still, "zero", carried))
         except ForceTrip as error:
             raise Stop(f"{error} The arm was at rest: it must touch nothing, and tool.mass must be right.") from None
-        stream.zero = stream.zero + np.mean([reading.force for reading in readings], axis=0)
+        if not carried:
+            stream.zero = stream.zero + np.mean([reading.force for reading in readings], axis=0)
 
     def _settle(self, phase: str, load: float) -> None:
         """The limiter all but ignores the last milliradians. Its inverse, on the measured error, takes them out."""
@@ -222,15 +221,15 @@ class _Performance:
             except Stop as second:
                 said = f" Backing out was cut short: {second}"
         force = norm(self.stream.reading.force)
-        return said + f" The tool still bears {force:.0f} N: jog it clear on the pendant." * bool(force > _UNLOADED + 2)
+        return said + f" The tool last bore {force:.0f} N: jog it clear on the pendant." * bool(force > _UNLOADED + 2)
 
     def _back_out(self) -> None:
-        """Straight out of a surface that is being pressed, if that passes the check; otherwise the way that it came."""
+        """From a surface, against the force, which the probe has vouched for; otherwise the way that it came."""
         stream, mover, probe = self.stream, self.mover, self.programme.probe
         went, force, path = np.array(stream.wanted), stream.reading.force, None
-        if probe and self.spring and not probe.contact.latched and force @ probe.contact.push > 0.7 * norm(force):
+        if probe and self.spring and not probe.contact.latched and force @ probe.contact.push > 1:
             with suppress(Stop):
-                line = mover.line(went[-1], -probe.contact.push, (0, _BACKING), NEAR_SPEED, "Backing out")
+                line = mover.line(went[-1], -force / norm(force), (0, _BACKING), NEAR_SPEED, "Backing out")
                 mover.require("Backing out", "", line, mover.touching)
                 path = line
         if path is None:

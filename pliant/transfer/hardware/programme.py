@@ -38,8 +38,9 @@ class Programme:
     feedback: Feedback | None
     main: Segment
     probe: Probe | None
-    to_probe: Segment | None
     from_probe: Segment | None
+    scene: Array | None
+    """The scene's own joints at each of the plan's samples, if they move."""
 
     @property
     def mode(self) -> str:
@@ -51,13 +52,9 @@ class Programme:
         return self.speed / (self.plan.notes.get("slow_down") or 1)
 
     @property
-    def starts_clear(self) -> bool:
-        return self.to_probe is not None or self.probe is None
-
-    @property
     def start(self) -> Array:
         """Where the arm goes first."""
-        return (self.probe.search if self.probe and not self.starts_clear else self.main).joints[0]
+        return (self.probe.search if self.probe else self.main).joints[0]
 
     @property
     def force_limit(self) -> float:
@@ -80,31 +77,16 @@ class Programme:
         if air and contact:
             motion, lift = _in_the_air(plan, contact, mover)
         main = _main(plan, motion, mover, speed)
-        probe = to_probe = from_probe = None
+        mover.require_followable(main, motion.scene, guard.following)
+        probe = from_probe = None
         if contact and not air:
             probe = Probe.of(plan, contact, mover, probing)
-            path, remedy = mover.between(main.joints[0], probe.search.joints[0], NEAR_SPEED), "Lower probe.reach."
-            clear = (
-                mover.clear.read(plan.motion.everything(plan.world)[:1], plan.world.base, plan.world.frame).room >= 0
-            ).all()
-            if not clear:  # the plan starts on the surface, so it is reached as slowly as it was probed
-                path = mover.between(main.joints[0], probe.search.joints[0], 2 * probing.speed)
-            mover.require("The move to the probe", remedy, path, mover.clear if clear else mover.touching)
-            to_probe = mover.segment(path, "start") if clear else None
-            from_probe = mover.segment(path[::-1], "return", 0.0 if clear else main.load[0])
-        programme = cls(
-            plan,
-            mover,
-            guard,
-            sensor,
-            speed,
-            (lift or 0.0) if air else None,
-            feedback,
-            main,
-            probe,
-            to_probe,
-            from_probe,
-        )
+            clear = contact.sample > 0  # a plan that starts on the surface is entered as slowly as that was probed
+            path = mover.between(probe.search.joints[0], main.joints[0], NEAR_SPEED if clear else 2 * probing.speed)
+            mover.require("The move from the probe to the plan", "Lower probe.reach.", path, mover.touching)
+            from_probe = mover.segment(path, "return", main.load[0])
+        lifted = (lift or 0.0) if air else None
+        programme = cls(plan, mover, guard, sensor, speed, lifted, feedback, main, probe, from_probe, motion.scene)
         if feedback and contact:
             feedback.stability(mover, contact.stiffness, programme.pace).require()
             guard = replace(guard, envelope=checked_envelope(plan, mover, feedback.task, guard.envelope))

@@ -22,6 +22,10 @@ from pliant.transfer.hardware.settings import LagSettings
 
 _GENTLE = 0.25
 """The share of the speed and acceleration limits that a move between two poses uses."""
+_FREE_SPEED = 0.25
+"""m/s of the tool on its way to the start."""
+UNHURRIED = 10.0
+"""Seconds between poses that are checked for where they are, and not for how fast they follow each other."""
 _BRAKING = 0.03 * 1.3 ** np.arange(18)
 """Seconds in which to come to rest, tried in turn."""
 
@@ -92,6 +96,33 @@ class Mover:
             )
             raise Stop(f"{what} fails its check: {cause}{remedy}")
 
+    def require_followable(self, segment: Segment, scene: Array | None, following: float) -> None:
+        """The limiter has a top speed, and a lead is bounded. What the arm is expected to do must be clear too."""
+        expected = lag.followed(segment.joints + segment.lead, self.world.limits, self.lag, self.servo)
+        error = np.abs(expected - segment.joints).max(axis=0)
+        if error.max() > 0.75 * following:
+            raise Stop(
+                f"The plan is too fast for the server's limiter: {self.world.joints[error.argmax()]} would fall "
+                f"{error.max():.3f} rad behind, and guard.following is {following:g}. Lower --speed."
+            )
+        rows = np.maximum.accumulate(np.rint(segment.sample).astype(int)).clip(0)
+        scene = None if scene is None else scene[rows.clip(max=len(scene) - 1)]
+        motion = Motion(UNHURRIED * np.arange(len(expected)), expected, None, scene)
+        self.require("The path that the lagging arm would take", "Lower --speed.", motion, self.touching)
+
+    def to_start(self, here: Array, goal: Array, pace: float, doubt: float) -> Array:
+        """The checked first move. The scene may be `doubt` metres from its planned place, so the tool keeps off it."""
+        path, gauge, world = self.between(here, goal, _FREE_SPEED, pace), self.clear, self.world
+        remedy = f"Jog the arm clear, towards ({', '.join(f'{angle:.1f}' for angle in np.degrees(goal))})°."
+        self.require("The move to the start", remedy, path, gauge)
+        unsure = [a.startswith("tool/") and (b.startswith("scene/") or b in world.contacts) for a, b in gauge.names]
+        joints = Motion(np.arange(len(path)), path).everything(world)
+        distance = (gauge.read(joints, world.base, world.frame).room + gauge.needed)[:, unsure].min(axis=1, initial=1)
+        if distance.min() < 0.8 * min(doubt, distance[0], distance[-1]):
+            gap = f"{1000 * distance.min():.0f} mm"
+            raise Stop(f"The move to the start would take the tool within {gap} of the unprobed scene. {remedy}")
+        return path
+
     def shifted(self, joints: Array, offset: Array, what: str) -> Array:
         """Joints near `joints` (time, joint) that move the tool by `offset` (time, 3), and keep its axis."""
         targets, arm = self.chain.forward(joints), Arm(self.chain, self.world.limits, AXIS)
@@ -154,18 +185,17 @@ class Mover:
 
         Time slows as w² while the lead fades as w, since the lead goes with the root of the speed.
         """
-        first = max(last - 4, 0)
+        first, limits = max(last - 4, 0), self.world.limits
         both = np.hstack(
             [part[first : last + round(_BRAKING[-1] / self.period)] for part in (segment.joints, segment.lead)]
         )
-        for seconds in _BRAKING:
-            w = (
-                1 + np.cos(np.pi * np.clip(np.arange(-1, seconds / self.period + 2) * self.period / seconds, 0, 1))
-            ) / 2
+
+        def stop_in(seconds: float) -> tuple[Array, Array]:
+            count = seconds / self.period
+            w = (1 + np.cos(np.pi * np.clip(np.arange(-1, count + 2) / count, 0, 1))) / 2
             joints, lead = np.hsplit(resample(both, last - first - 2 + np.cumsum(w**2)), 2)
-            lead = w[:, None] * lead
-            if keeps_limits(joints + lead, self.world.limits, self.period).all():
-                break
-        count = len(joints) - 2  # pyright: ignore[reportPossiblyUnboundVariable]
-        rest = (np.full(count, value) for value in (np.inf, "brake", -1.0))
-        return Segment(joints[2:], lead[2:], *rest)  # pyright: ignore[reportPossiblyUnboundVariable]
+            return joints, w[:, None] * lead
+
+        within = (stop for stop in map(stop_in, _BRAKING) if keeps_limits(np.add(*stop), limits, self.period).all())
+        joints, lead = next(within, None) or stop_in(_BRAKING[len(_BRAKING) * 2 // 3])  # the governor then steps in
+        return Segment(joints[2:], lead[2:], *(np.full(len(joints) - 2, value) for value in (np.inf, "brake", -1.0)))

@@ -41,7 +41,7 @@ class GuardSettings(Section):
     force: float = setting(20.0, 1, 200, "N")
     """How far the external force may exceed the load that is planned at about that time."""
     following: float = setting(0.04, 0.001, 0.2, "rad")
-    """How far a joint may be from where it should be."""
+    """How far a joint may be behind the plan, or beyond its target."""
     timeout: float = setting(0.15, 0.01, 5, "s")
     """For a reply while streaming, and for this computer's own lateness."""
     envelope: float = setting(0.06, 0.001, 0.15, "m")
@@ -54,7 +54,7 @@ class ProbeSettings(Section):
     speed: float = setting(0.004, 0.0005, 0.005, "m/s")
     force: float = setting(8.0, 4, 10, "N")
     """The probe turns back when it is about to reach this."""
-    reach: float = setting(0.05, 0.005, 0.2, "m")
+    reach: float = setting(0.05, 0.01, 0.2, "m")
     """The search starts this far before the planned surface, and gives up as far behind it."""
 
 

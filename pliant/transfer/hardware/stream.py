@@ -66,6 +66,8 @@ class Stream:
         self, segment: Segment, steer: Steer | None = None, until: Callable[[Reading], bool] | None = None
     ) -> list[Reading]:
         """Stream a segment to its end, or brake once `until` holds. Whatever is raised, the arm is first braked."""
+        if self._blind:
+            raise LinkError("The robot's replies can no longer be trusted, so the arm is moved no further.")
         self.wanted, readings = [], []
         self._recent.clear()
         self._slot = max(self._slot, math.ceil((self._client.link.now() - self._origin) / self._mover.period + 0.5))
@@ -151,7 +153,7 @@ class Stream:
         still = np.abs(joints - self._recent[0][0]).max() < _STALL_MOTION
         if still and sum(far for _, far in self._recent) == self._recent.maxlen:
             raise Stop("The servo has stopped without a word: the arm stands while its targets move. See the pendant.")
-        error = np.abs(self.wanted[-1] - joints)
+        error = np.abs(joints - np.clip(joints, *np.sort([self.wanted[-1], self._governor.target], axis=0)))
         if error.max() > guard.following:
             raise Stop(
                 f"Following error: {names[error.argmax()]} is {error.max():.4f} rad from where it should be, and "

@@ -19,7 +19,7 @@ from pliant.toolkit.task import ContactTask
 from pliant.transfer.check import Motion
 from pliant.transfer.hardware.client import Stop
 from pliant.transfer.hardware.lag import LimitedLoop
-from pliant.transfer.hardware.segments import Mover, Segment
+from pliant.transfer.hardware.segments import UNHURRIED, Mover, Segment
 from pliant.transfer.hardware.stream import ForceTrip, Reading
 from pliant.transfer.hardware.touch import Contact, Spring, scene_joints
 from pliant.transfer.plan import Plan
@@ -72,19 +72,21 @@ def _check_envelope(plan: Plan, mover: Mover, task: ContactTask, envelope: float
     force, scene = (None if values is None else values[rows] for values in (motion.force, motion.scene))
     if plan.world.latched:  # the scene goes where the tool takes it
         scene = scene_joints(plan.world, plan.poses[rows.clip(max=plan.task[1]), :3, 3] + offsets)
-    slowly = Motion(10.0 * np.arange(len(rows)), joints, force, scene)
+    slowly = Motion(UNHURRIED * np.arange(len(rows)), joints, force, scene)
     mover.require(what, "Lower guard.envelope, or play --mode trajectory.", slowly, mover.touching)
 
 
 class Yielding:
     """One episode. It steers the plan's segment, and is also stepped against a model of the scene beforehand."""
 
-    def __init__(self, feedback: Feedback, plan: Plan, mover: Mover, segment: Segment, envelope: float) -> None:
+    def __init__(
+        self, feedback: Feedback, plan: Plan, mover: Mover, segment: Segment, envelope: float, pace: float
+    ) -> None:
         self._feedback, self._plan, self._mover, self._segment = feedback, plan, mover, segment
         task, frame, self._envelope = feedback.task, plan.world.frame, envelope
         self._axes = np.array(task.axes) @ frame[:3, :3].T
         self._t = (segment.sample - plan.task[0]) / plan.rate_hz / plan.notes["slow_down"]
-        self._period = float(np.diff(self._t).max())
+        self._period = pace * mover.period
         self._poses = mover.chain.forward(segment.joints)
         self._reference = poses.apply(frame, task.reference(self._t.clip(0, task.duration)))
         self._centre = poses.apply(frame, task.reference(np.linspace(0, task.duration, 1001)).mean(0))

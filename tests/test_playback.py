@@ -158,6 +158,15 @@ def test_a_pose_file_that_presses_a_marked_surface_is_probed_too(depth):
     assert emulator.arm.peak_force == pytest.approx(10, abs=1)
 
 
+def test_a_planned_force_is_a_contact_unless_it_carries_a_load():
+    def loaded(force):
+        return replace(swing(), motion=replace(swing().motion, force=np.tile(force, (len(swing().poses), 1))))
+
+    assert "found no surface" in play(loaded([0, 0, -10.0]))[0].stopped
+    carrying = play(loaded([0, 0, 30.0]), {"emulator.force_bias": [0, 0, -30]})[0]
+    assert carrying.ok and "probe" not in carrying.log.phase
+
+
 @pytest.mark.parametrize("task", ["wall", "door"])
 def test_in_the_air_nothing_is_touched(wall, task):
     result, emulator = play(

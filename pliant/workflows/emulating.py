@@ -26,7 +26,7 @@ from pliant.transfer.hardware.serving import LOOPBACK, listen, serve
 from pliant.transfer.hardware.settings import EmulatorSettings, LagSettings, ProbeSettings
 from pliant.transfer.hardware.touch import Contact
 from pliant.transfer.plan import Plan
-from pliant.workflows.checking import open_plan, task_options
+from pliant.workflows.checking import open_plan, overridden, task_options
 from pliant.workflows.options import Options, Settings, Target, gather
 
 
@@ -81,6 +81,8 @@ def emulator_for(
 ) -> Emulator:
     """The arm starts at `emulator.start`; or else at home, if a plan's start can be reached from there."""
     options, task = task_options(plan, given) if plan else (Options(given), None)
+    if plan:  # refuses another tool
+        overridden(plan, {key: value for key, value in given.items() if not key.startswith("robot.")})
     settings, withdrawal = options[EmulatorSettings], 0.0
     if plan is None:
         world = Target(robot).world(options)

@@ -206,9 +206,10 @@ def _summary(programme: Programme) -> str:
         return f"({', '.join(f'{round(1000 * value, 1) + 0:g}' for value in point)}) mm"
 
     tool_speed = norm(np.diff(flange.point(main.joints), axis=0)).max() / mover.period
+    upright = poses.apply(poses.inverse(world.base), flange.chain.forward(np.zeros(world.size))[:3, 3])
     mass = world.model.body("tool/body").subtreemass[0]
     facts = {
-        "robot": f"{world.robot}, flange {programme.plan.notes['settings'].get('robot.flange') or 'as modelled'}",
+        "robot": f"{world.robot}, with its flange at {millimetres(upright)} when every joint is at zero",
         "tool": f"tip at {millimetres(flange.tip)}; {mass:.3g} kg at {millimetres(flange.com)} from the flange",
         "base": poses.to_text(world.base),
         "task frame": poses.to_text(world.frame),

@@ -74,6 +74,8 @@ class Programme:
     ) -> Self:
         """`plan` must have passed its own check. Raises `Stop` if anything that is made from it does not."""
         motion, contact, lift = plan.motion, Contact.of(plan), None
+        if feedback and not contact:
+            raise InputError("This plan touches nothing, so there is no force to yield to. Play --mode trajectory.")
         if air and contact:
             motion, lift = _in_the_air(plan, contact, mover)
         main = _main(plan, motion, mover, speed)

@@ -11,6 +11,8 @@ from pliant.arrays import Array, norm
 from pliant.models.world import LATCH, Scene, World
 from pliant.transfer.plan import Plan
 
+_PRESSING = 0.5
+"""Newtons of planned force that count."""
 _NEAR = 0.005
 """Metres. A tool point that is planned to come this near to a surface is taken to touch it."""
 _ALIGNED = np.cos(np.radians(40))
@@ -34,7 +36,7 @@ class Contact:
 
     @classmethod
     def of(cls, plan: Plan) -> Self | None:
-        """None if the plan touches nothing. A force without anything to touch is a load that the tool carries."""
+        """None if the plan touches nothing."""
         world = plan.world
         if world.latched:
             model, T = world.model, plan.poses[plan.task[0]]
@@ -53,7 +55,20 @@ class Contact:
                 if distance < _NEAR:
                     normal = (ends[3:] - ends[:3]) / distance if abs(distance) > 1e-7 else T[:3, 2]
                     return cls(sample, ends[3:].copy(), normal, normal, float(numeric.data[0]), False)
-        return None
+        return cls._from_force(plan)
+
+    @classmethod
+    def _from_force(cls, plan: Plan) -> Self | None:
+        """Carrying a load takes an upward force. Any other needs something to press on, though the model lacks it."""
+        force = planned_force(plan)
+        size = norm(force)
+        pressing = np.flatnonzero((size > _PRESSING) & (force[:, 2] < 0.95 * size))
+        if not len(pressing):
+            return None
+        first = int(pressing[0])
+        point, push = plan.poses[first, :3, 3], force[first] / size[first]
+        depth = ((plan.poses[:, :3, 3] - point) @ push).max()
+        return cls(first, point, push, push, float(size.max() / max(depth, 0.001)), False)
 
 
 def planned_force(plan: Plan) -> Array:

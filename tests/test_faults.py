@@ -120,6 +120,15 @@ def test_a_start_from_which_the_move_would_collide(wall_job):
     assert "The move to the start fails its check: collision" in result.stopped and not emulator.targets
 
 
+@pytest.mark.parametrize("start", ["home", "upright", "the plan's end"])
+def test_the_first_move_keeps_off_a_wall_that_is_nearer_than_planned(wall_job, start):
+    plan = wall_job.transfer.plan
+    joints = {"home": plan.world.home, "upright": np.zeros(7)}.get(start, plan.motion.joints[-1])
+    truth = {"emulator.start": joints, "wall.position": 0.559, "wall.stiffness": 1e5}
+    result, emulator = play(plan, truth, {"probe.reach": 0.05})
+    assert result.probe.offset == pytest.approx(-0.041, abs=1e-4) and emulator.arm.peak_force < 40
+
+
 def test_nothing_connects_for_an_edited_plan_or_without_consent(cli, folder, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as listener, open(os.devnull) as silence:
         command = [

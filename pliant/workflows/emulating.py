@@ -16,6 +16,7 @@ from pliant.models.tool import ROD
 from pliant.models.world import World
 from pliant.toolkit.control import ServoSettings
 from pliant.transfer.hardware import protocol
+from pliant.transfer.hardware.arrival import first_move
 from pliant.transfer.hardware.client import Stop
 from pliant.transfer.hardware.emulated_arm import EmulatedArm
 from pliant.transfer.hardware.emulator import Emulator
@@ -117,6 +118,6 @@ def _start(plan: Plan, world: World, options: Options, at_start: bool) -> Array:
         if contact:
             first = Probe.of(plan, contact, mover, probing).search.joints[0]
         if not at_start:
-            mover.to_start(world.home, first, 1.0, probing.reach)
+            first_move(mover, world.home, first, 1.0, probing.reach)
             return world.home
     return first

@@ -213,7 +213,7 @@ def _summary(programme: Programme) -> str:
         "tool": f"tip at {millimetres(flange.tip)}; {mass:.3g} kg at {millimetres(flange.com)} from the flange",
         "base": poses.to_text(world.base),
         "task frame": poses.to_text(world.frame),
-        "first move": f"straight in joint space to ({', '.join(f'{x:.1f}' for x in np.degrees(programme.start))})°",
+        "first move": f"from where it stands to ({', '.join(f'{x:.1f}' for x in np.degrees(programme.start))})°",
         "motion": f"{programme.mode}, {len(main.joints) * mover.period:.1f} s at {programme.speed:.0%} speed, "
         f"the tool at up to {tool_speed:.2f} m/s"
         + (f", {1000 * programme.air:.0f} mm back in the air" if programme.air else ""),

@@ -13,6 +13,7 @@ from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.errors import PliantError
 from pliant.transfer.hardware import lag
+from pliant.transfer.hardware.arrival import first_move
 from pliant.transfer.hardware.client import Client, Stop
 from pliant.transfer.hardware.lag_fit import fit_lag
 from pliant.transfer.hardware.link import Link
@@ -101,7 +102,7 @@ class _Performance:
         here = self._identify()
         probe = programme.probe
         carried = 0.0 if probe else float(programme.main.load[0])
-        path = mover.to_start(here, programme.start, programme.speed, probe.settings.reach if probe else 0.0)
+        path = first_move(mover, here, programme.start, programme.speed, probe.settings.reach if probe else 0.0)
         to_start = mover.segment(path, "start", carried)
         if cause := self._interrupted():
             raise Stop(cause)

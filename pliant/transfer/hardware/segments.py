@@ -22,8 +22,6 @@ from pliant.transfer.hardware.settings import LagSettings
 
 _GENTLE = 0.25
 """The share of the speed and acceleration limits that a move between two poses uses."""
-_FREE_SPEED = 0.25
-"""m/s of the tool on its way to the start."""
 UNHURRIED = 10.0
 """Seconds between poses that are checked for where they are, and not for how fast they follow each other."""
 _BRAKING = 0.03 * 1.3 ** np.arange(18)
@@ -109,19 +107,6 @@ class Mover:
         scene = None if scene is None else scene[rows.clip(max=len(scene) - 1)]
         motion = Motion(UNHURRIED * np.arange(len(expected)), expected, None, scene)
         self.require("The path that the lagging arm would take", "Lower --speed.", motion, self.touching)
-
-    def to_start(self, here: Array, goal: Array, pace: float, doubt: float) -> Array:
-        """The checked first move. The scene may be `doubt` metres from its planned place, so the tool keeps off it."""
-        path, gauge, world = self.between(here, goal, _FREE_SPEED, pace), self.clear, self.world
-        remedy = f"Jog the arm clear, towards ({', '.join(f'{angle:.1f}' for angle in np.degrees(goal))})°."
-        self.require("The move to the start", remedy, path, gauge)
-        unsure = [a.startswith("tool/") and (b.startswith("scene/") or b in world.contacts) for a, b in gauge.names]
-        joints = Motion(np.arange(len(path)), path).everything(world)
-        distance = (gauge.read(joints, world.base, world.frame).room + gauge.needed)[:, unsure].min(axis=1, initial=1)
-        if distance.min() < 0.8 * min(doubt, distance[0], distance[-1]):
-            gap = f"{1000 * distance.min():.0f} mm"
-            raise Stop(f"The move to the start would take the tool within {gap} of the unprobed scene. {remedy}")
-        return path
 
     def shifted(self, joints: Array, offset: Array, what: str) -> Array:
         """Joints near `joints` (time, joint) that move the tool by `offset` (time, 3), and keep its axis."""

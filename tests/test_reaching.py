@@ -10,14 +10,17 @@ import mujoco
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
+from test_models import JACO, needs_jaco
 
 from pliant.errors import InputError
+from pliant.policies.ppo_run import as_stored
 from pliant.policies.reach_evaluation import Runner
 from pliant.toolkit.kinematics import Chain
 from pliant.toolkit.reaching import coach
+from pliant.toolkit.reaching.arm import ReachingArm
 from pliant.toolkit.reaching.controller import Command
 from pliant.toolkit.reaching.servo import BatchServo, Variation, new_servo
-from pliant.toolkit.reaching.settings import KINDS
+from pliant.toolkit.reaching.settings import KINDS, ReachSettings
 from pliant.toolkit.reaching.task import Pool, Reach
 from pliant.transfer.resampling import through_controls
 from pliant.workflows.options import Options, Target
@@ -128,6 +131,21 @@ def test_each_goal_is_met_by_its_joints_and_missed_by_others(task):
     assert (arm.world.spec.body("scene/object") is not None) == (task in ("reach-object", "reach-align"))
 
 
+@pytest.mark.parametrize(
+    ("task", "size", "digest"),
+    [
+        ("reach-joints", 79, -2.842328),
+        ("reach-point", 131, -8.477156),
+        ("reach-pose", 138, -7.66685),
+        ("reach-align", 136, -1.363267),
+    ],
+)
+def test_the_observation_stays_as_stored_policies_know_it(task, size, digest):
+    arm, q = arm_of(task, "iiwa14"), np.linspace(-1, 1.5, 7)[None]
+    (observation,) = arm.controller.sense(q, 0.1 * q, arm.goal_at(0.9 * q), Command(q, 0.2 * q)).observation
+    assert observation @ np.cos(np.arange(size)) == pytest.approx(digest, abs=1e-5)
+
+
 def test_alignment_is_the_angle_from_the_hands_x_to_the_objects_z():
     arm = arm_of("reach-align")
     starts, goals = Pool.draw(arm, np.random.default_rng(5), 10)
@@ -191,6 +209,15 @@ def compare_back_ends():
     assert not arm.collisions.free(targets[2, -1]) and np.abs(batch.path[2, -1] - targets[2, -1]).max() > 0.1
     np.testing.assert_allclose(mjx.path, batch.path, atol=1e-4)
     np.testing.assert_allclose(mjx.torque, batch.torque, rtol=0.01, atol=0.05)
+
+
+@needs_jaco
+def test_an_arm_of_meshes_still_compiles_once_it_is_stored():
+    world = Target(JACO, "wristsite").world(Options({}))
+    arm = ReachingArm("reach-joints", as_stored(world), ReachSettings())
+    assert arm.model(4).nmesh == world.model.nmesh > 0
+    joints = arm.collisions.draw(np.random.default_rng(0), 30)
+    assert (gaps(arm, joints)[0] <= distances(arm, joints) + 1e-3).all()
 
 
 def test_resets_draw_anew_and_energy_is_penalised():

@@ -1,6 +1,7 @@
 """A PPO run's folder, which is a whole run from its first checkpoint on and is brought up to date in place."""
 
 import tempfile
+import weakref
 from pathlib import Path
 
 from pliant import storage
@@ -33,6 +34,8 @@ def refresh_run(run: Run, folder: Path) -> None:
 
 def as_stored(world: World) -> World:
     """MJCF rounds its numbers. Training on the rounded model makes a resumed run the same as an unbroken one."""
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / "model.mjz"
-        return World.load(path, world.save(path))
+    scratch = tempfile.TemporaryDirectory()
+    path = Path(scratch.name) / "model.mjz"
+    stored = World.load(path, world.save(path))
+    weakref.finalize(stored, scratch.cleanup)  # the spec reads its meshes from the file whenever it is compiled
+    return stored

@@ -21,8 +21,9 @@ _REACHING = """{run.task} on {run.robot}, trained by pliant. It has run in simul
     policy.reset(q)                # with the arm at rest
     target = policy(q, qd, goal)   # every PERIOD seconds
 
-`goal` is {goal}. Move the joints' target in a straight line to each result, over one period. Training drove
-the joints by KP x (target - q) - KD x qd, with gravity compensated. `policy.actor(observation)` is the network alone.
+`goal` is {goal}. Move the joints' target in a straight line to each result,
+over one period. Training drove the joints by KP x (target - q) - KD x qd, with gravity compensated. The policy knows
+the arm and the floor, and no other obstacle. `policy.actor(observation)` is the network alone.
 """
 _CONTACT = """{run.task} on {run.robot}, trained by pliant. It has run in simulation only.
 

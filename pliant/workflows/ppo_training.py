@@ -1,5 +1,6 @@
 """`pliant train` by PPO."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.experimental import multihost_utils
 
 from pliant import storage
 from pliant.errors import InputError, PliantError
@@ -23,13 +25,15 @@ from pliant.progress import progress_bar
 from pliant.toolkit.catalogue import TaskLike, find_task, reference
 from pliant.toolkit.episodes import ContactEpisodes
 from pliant.toolkit.reaching.arm import ReachingArm
-from pliant.toolkit.reaching.settings import is_reaching
+from pliant.toolkit.reaching.settings import ReachSettings, is_reaching
 from pliant.toolkit.reaching.task import Reach
 from pliant.workflows.options import General, Options, Target
 from pliant.workflows.reaching import arm_for
 from pliant.workflows.skills import Setup
 
 _FREE_ON_RESUME = ("ppo.steps", "ppo.checkpoint_steps", "cluster.")
+_Stored = Callable[[World], World]
+"""Gives a world as the run's folder holds it, or will."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +70,11 @@ def train_ppo(
     options = Options(given, task, earlier.settings if earlier else defaults)
     if earlier and resumed:
         seed = _require_unchanged(earlier, options, target, seed)
-        target = Target()
-    problem = _contact(options, target, earlier) if task else _reaching(name, options, target, earlier, seed)
+        target, options = Target(), Options({}, task, options.values())
+    stored = (lambda world: world) if resumed else as_stored
+    problem = (
+        _contact(options, target, earlier, stored) if task else _reaching(name, options, target, earlier, stored, seed)
+    )
     settings = {key: value for key, value in options.values().items() if not key.startswith("cluster.")}
     start = earlier and {key: value for key, value in earlier.record.items() if resumed or key.startswith("learner.")}
     exists = resumed
@@ -101,34 +108,27 @@ def train_ppo(
     return run
 
 
-def _reaching(name: str, options: Options, target: Target, earlier: Run | None, seed: int) -> _Problem:
-    arm, randomize = arm_for(name, options, target, earlier), options[General].randomize
-    world = arm.world
-    if not (earlier and target == Target()):
-        arm = ReachingArm(name, as_stored(world), arm.settings)
+def _reaching(name: str, options: Options, target: Target, earlier: Run | None, stored: _Stored, seed: int) -> _Problem:
+    world, randomize = arm_for(name, options, target, earlier).world, options[General].randomize
+    arm = ReachingArm(name, stored(world), options[ReachSettings])
 
     def assess(actor: Actor) -> tuple[dict[str, Any], Checkpoint]:
         scores = Runner(arm, actor, randomize).evaluate(options[PpoSettings].test_episodes, seed)
         summary = scores.summary()
-        trained = {"success": summary["success"]} | {
-            key: summary[key]["median"] for key in ("position_mm", "angle_deg")
-        }
-        return {"trained": trained}, {
-            "map.goals": scores.goals,
-            "map.error": scores.position,
-            "map.met": scores.succeeded,
-        }
+        medians = {key: summary[key]["median"] for key in ("position_mm", "angle_deg")}
+        record = {"map.goals": scores.goals, "map.error": scores.position, "map.met": scores.succeeded}
+        return {"trained": {"success": summary["success"], **medians}}, record
 
     return _Problem(ReachCourse(Reach(arm, randomize), options[PpoSettings], seed), world.robot, world, {}, 1.0, assess)
 
 
-def _contact(options: Options, target: Target, earlier: Run | None) -> _Problem:
+def _contact(options: Options, target: Target, earlier: Run | None, stored: _Stored) -> _Problem:
     def idle(states: Any) -> Any:
         return np.zeros((len(states), len(setup.task.action_scale)))
 
     setup = replace(Setup.of(earlier, {}), options=options) if earlier else Setup(options, idle)
     world, posture = setup.staged(target)
-    used = world if posture is None or (earlier and target == Target()) else as_stored(world)
+    used = world if posture is None else stored(world)
     settings, randomize = options[PpoSettings], options[General].randomize
     rig, stability = setup.rig(used, posture, randomize)
     episodes = ContactEpisodes(setup.task, rig, settings.environments, randomize, training=True)
@@ -140,8 +140,8 @@ def _contact(options: Options, target: Target, earlier: Run | None) -> _Problem:
             summary[stage] = {key: float(value) for key, value in setup.task.scores(placed.episode(policy)).items()}
         return summary, {}
 
-    stored = (None, {}) if posture is None else (world, {"posture": posture})
-    return _Problem(ContactCourse(episodes, settings), world.robot, *stored, episodes.action_scale, assess)
+    kept = (None, {}) if posture is None else (world, {"posture": posture})
+    return _Problem(ContactCourse(episodes, settings), world.robot, *kept, episodes.action_scale, assess)
 
 
 def _require_unchanged(run: Run, options: Options, target: Target, seed: int) -> int:
@@ -157,6 +157,7 @@ def _require_unchanged(run: Run, options: Options, target: Target, seed: int) ->
 
 
 def join(cluster: ClusterSettings, reaching: bool) -> None:
+    """Meet the other processes, if there are any. JAX allows this only before its first computation."""
     if cluster.processes == 1 or jax.distributed.is_initialized():
         return
     if not reaching:
@@ -171,3 +172,10 @@ def join(cluster: ClusterSettings, reaching: bool) -> None:
         )
     except RuntimeError as error:
         raise PliantError(f"Cannot join the cluster at {cluster.coordinator}: {error}") from None
+    output = os.dup(1)
+    os.dup2(2, 1)  # on CPUs the first exchange greets on standard output, from C++, and would spoil --json
+    try:
+        multihost_utils.sync_global_devices("pliant")
+    finally:
+        os.dup2(output, 1)
+        os.close(output)

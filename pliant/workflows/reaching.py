@@ -10,6 +10,8 @@ from pliant import poses, storage
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.models.limits import LimitSettings
+from pliant.models.pairs import solid_geoms
+from pliant.models.robot import BUILT_IN
 from pliant.models.world import World
 from pliant.policies.network import Actor
 from pliant.policies.run import Run
@@ -39,11 +41,14 @@ def _world(name: str, options: Options, target: Target, run: Run | None) -> Worl
     remade = any(key.startswith(("tool.", "robot.")) for key in options.given)
     if run and run.world and not remade and replace(target, base=None) == Target():
         return replace(run.world, limits=run.world.limits.changed(options[LimitSettings]))
-    target = replace(target, robot=target.robot or (run.robot if run else OWN_ROBOT), base=None)
-    world = target.world(options, scene=KINDS[name].path)
+    robot = target.robot or (run.robot if run else OWN_ROBOT)
+    if target.robot is None and robot not in BUILT_IN:
+        raise InputError(f"These options build the arm anew. Give the file of {robot} again, with --robot.")
+    world = replace(target, robot=robot, base=None).world(options, scene=KINDS[name].path)
     if run and run.world:
         links, trained = Chain.of(world).links, Chain.of(run.world).links
-        if links.shape != trained.shape or not np.allclose(links, trained, atol=1e-4):
+        bared = solid_geoms(run.world.model)["tool"] and target.tool is None
+        if bared or links.shape != trained.shape or not np.allclose(links, trained, atol=1e-4):
             raise InputError(
                 f"A reaching policy drives only the arm and tool point that it was trained on: {run.robot}. Give the "
                 f"--robot and --tool of that training, or train {name} again with these."

@@ -49,6 +49,7 @@ class Controller:
     """The share of the last velocity that stays in the next."""
 
     def sense(self, q: Array, qd: Array, goal: Array, command: Command) -> Percept:
+        """Stored policies depend on each feature and on their order: a change here needs a new format of runs."""
         xp = namespace(q)
         frames = xp.stack(self.chain.frames(q), 1)
         gaps, gradients = self.guard.gaps(frames, self.chain.slides)

@@ -99,7 +99,8 @@ class MjxServo:
         self._data: Any = mjx.make_data(model, impl="jax")
 
     def __call__(self, variation: Variation, q: Array, qd: Array, targets: Array) -> Motion:
-        return jax.vmap(self._step)(_varied(self.model, variation), q, qd, targets)
+        with jax.default_matmul_precision("highest"):  # a GPU's default keeps three digits
+            return jax.vmap(self._step)(_varied(self.model, variation), q, qd, targets)
 
     def _step(self, fields: dict[str, Array], q: Array, qd: Array, targets: Array) -> Motion:
         model = self._model.replace(**fields)

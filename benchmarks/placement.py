@@ -7,12 +7,12 @@ import pliant
 from benchmarks.harness import arguments, smooth_joints, timed, waypoints
 from pliant import poses
 from pliant.toolkit.kinematics import Chain
-from pliant.transfer import planner
 from pliant.transfer.arm import Arm
 from pliant.transfer.check import Motion, check
 from pliant.transfer.gauge import Gauge
 from pliant.transfer.path import ToolPath
 from pliant.transfer.placement import Search
+from pliant.transfer.solution import Request
 from pliant.transfer.strain import DEXTEROUS, Strain
 from pliant.workflows.options import Options, Target
 
@@ -62,7 +62,7 @@ def margin_of(world, gauge, t, base, joints):
 
 
 def against_ssik(count):
-    world, request = Target("iiwa14").world(Options({})), planner.Request("base")
+    world, request = Target("iiwa14").world(Options({})), Request("base")
     chain, gauge, rng, done = Chain.of(world), Gauge(world, 0.005), np.random.default_rng(2), 0
     while done < count:
         t, true = smooth_joints(world.limits, rng, 700, 0.7, 0.25)

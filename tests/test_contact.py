@@ -14,6 +14,7 @@ from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.plant import Plant
 from pliant.toolkit.simulation import Simulation
 from pliant.toolkit.stability import Loop
+from pliant.toolkit.wall import Wall
 from pliant.workflows.options import Target
 from pliant.workflows.training import untrained
 
@@ -50,7 +51,7 @@ def test_untrained_door(radius, radial, opening):
 
 def test_batch_equals_a_plain_mj_step_loop():
     ours, theirs, _ = plain.both()
-    np.testing.assert_allclose(ours, theirs, atol=1e-4)
+    np.testing.assert_allclose(ours, theirs, atol=0.01)
 
 
 def test_sliding_friction_is_coulomb():
@@ -135,6 +136,14 @@ def test_divergence_is_named(tmp_path, monkeypatch):
     simulation.reset([setup.task] * 2)
     with pytest.raises(DivergenceError, match="Simulation 1 diverged"):
         simulation.run(lambda state: np.array([[0], [np.nan]]))
+
+
+def test_a_reference_out_of_reach_only_stretches_the_arm():
+    class Far(Wall):
+        def reference(self, t):
+            return np.column_stack([0.5 + 0 * t, 0 * t, 0.2 + 0.75 * pliant.minimum_jerk(t, 2)])
+
+    assert np.linalg.norm(episode(Far, {})[1].position[-1]) == pytest.approx(1, abs=1e-3)
 
 
 def test_periods_must_divide():

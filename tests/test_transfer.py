@@ -61,6 +61,13 @@ def test_too_fast_is_refused_with_a_slow_down_that_passes(cli, circle, tmp_path)
     )
 
 
+def test_a_run_out_that_would_hit_the_floor_asks_for_a_slow_down(circle):
+    descent = circle(seconds=0.5, x=0.55, y=0, z=lambda c: 0.3 - 0.58 * c["t"])  # ends 10 mm up, at full speed
+    refusal = pliant.transfer(descent, base=ORIGIN)
+    assert refusal.plan is None and refusal.slow_down > 1
+    assert_playable(pliant.transfer(descent, base=ORIGIN, slow_down=refusal.slow_down))
+
+
 @pytest.mark.parametrize("t", [None, np.arange(5) * 1.5])
 def test_corners_are_met_along_straight_lines(t):
     result = pliant.transfer(pliant.Waypoints(SQUARE, DOWN, t), base=ORIGIN)

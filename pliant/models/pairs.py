@@ -1,6 +1,7 @@
 """Which of an arm's own shapes must stay apart."""
 
 import itertools
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -18,13 +19,13 @@ def solid_geoms(model: mujoco.MjModel) -> dict[str, list[int]]:
     return parts
 
 
-def own_pairs(world: World, clearance: float, model: mujoco.MjModel | None = None) -> list[Pair]:
+def own_pairs(world: World, clearance: float, model: Any = None) -> list[Pair]:
     """Pairs of geoms of the robot and tool, numbered as in `model` (by default the world's own).
 
     Left out are shapes on one link, the robot's shapes on neighbouring links, the model's `<exclude>`s, and shapes
     that are too close in every pose. Collision masks leave nothing out: models set them for speed, not for safety.
     """
-    model = model or world.model
+    model = world.model if model is None else model
     parts, body = solid_geoms(model), model.geom_bodyid
     link = model.body_weldid[body]
     parent = model.body_weldid[model.body_parentid[link]]

@@ -91,7 +91,7 @@ def _flange(spec: mujoco.MjSpec, name: str | None, source: str | Path) -> str:
         on_tip = [site.name for site in tips[0].sites if site.name] or [tips[0].name] if len(tips) == 1 else []
         if not usual and len(on_tip) != 1:
             raise InputError(f"Name the flange of {source} with --site. It has: {', '.join(sites + bodies)}.")
-        name = (usual or on_tip)[0]
+        name = str((usual or on_tip)[0])
     if name in sites:
         return name
     if name not in bodies:

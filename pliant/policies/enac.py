@@ -59,7 +59,7 @@ def normal_equations(scores: jax.Array, rewards: jax.Array, settings: EnacSettin
     ahead = np.arange(rewards.shape[1]) - np.arange(1 if settings.plain else rewards.shape[1])[:, None]
 
     def discounted(values: jax.Array, factor: float) -> jax.Array:
-        return np.where(ahead >= 0, factor ** np.abs(ahead), 0) @ values
+        return jnp.matmul(np.where(ahead >= 0, factor ** np.abs(ahead), 0), values)
 
     features = discounted(scores, settings.discount * (1 if settings.plain else settings.trace))
     rows = jnp.concatenate([features, discounted(rewards[..., None], settings.discount)], axis=-1)

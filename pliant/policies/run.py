@@ -10,6 +10,8 @@ from pliant import storage
 from pliant.arrays import Array
 from pliant.models.world import World
 
+_PLAIN = ("task", "algo", "robot", "seed", "settings", "summary")
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -31,7 +33,7 @@ class Run:
 
     def write(self, folder: Path) -> None:
         """Fill a folder that `storage.new_folder` gave."""
-        manifest = {key: getattr(self, key) for key in ("task", "algo", "robot", "seed", "settings", "summary")}
+        manifest = {key: getattr(self, key) for key in _PLAIN}
         libraries = {name: version(name) for name in ("pliant", "mujoco", "jax", "numpy", "optax")}
         manifest["versions"] = {"python": platform.python_version(), **libraries}
         manifest["world"] = self.world and self.world.save(folder / "model.mjz")
@@ -44,8 +46,8 @@ class Run:
         folder = Path(folder)
         with storage.reading(folder, "run") as manifest:
             return cls(
-                *(manifest[key] for key in ("task", "algo", "robot", "seed", "settings", "summary")),
-                storage.read_arrays(folder / "weights.safetensors"),
-                storage.read_arrays(folder / "record.safetensors"),
-                manifest["world"] and World.load(folder / "model.mjz", manifest["world"]),
+                **{key: manifest[key] for key in _PLAIN},
+                weights=storage.read_arrays(folder / "weights.safetensors"),
+                record=storage.read_arrays(folder / "record.safetensors"),
+                world=manifest["world"] and World.load(folder / "model.mjz", manifest["world"]),
             )

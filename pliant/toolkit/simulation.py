@@ -162,7 +162,9 @@ class Simulation:
         plant = self.plant
         J = jacobian(plant.axes, plant.anchors, plant.position, self._chain.slides)[:, :3]
         kp, kd = self._gains
-        error = least_norm(J, wanted[:, :3] - plant.position + kd / kp * wanted[:, 3:], 1e-9)
+        away = wanted[:, :3] - plant.position
+        damping = 2e-5 + (5 * norm(away)) ** 2  # a command that is out of reach stretches the arm, and no more
+        error = least_norm(J, away + kd / kp * wanted[:, 3:], damping)
         plant.step(computed_torque(plant.dynamics(), error, 0.0, self._gains))
 
     def _servo(self, wanted: Array) -> None:

@@ -29,7 +29,8 @@ class Trace:
 
     def _map(self, t: Array, function: Any) -> Self:
         scene = {name: function(values) for name, values in self.scene.items()}
-        return type(self)(t, *map(function, (self.position, self.force, self.stiffness, self.joints)), scene)
+        position, force, stiffness, joints = map(function, (self.position, self.force, self.stiffness, self.joints))
+        return type(self)(t, position, force, stiffness, joints, scene)
 
     def episode(self, index: int) -> Self:
         return self._map(self.t, lambda values: values[index])

@@ -34,6 +34,11 @@ class Motion:
     rounding: float = 0.0
     """The last decimal of the file that `joints` came from."""
 
+    def between(self, first: int, end: int) -> "Motion":
+        """The samples from `first` up to `end`."""
+        force, scene = (None if values is None else values[first:end] for values in (self.force, self.scene))
+        return Motion(self.t[first:end], self.joints[first:end], force, scene, self.rounding)
+
     def everything(self, world: World) -> Array:
         """The robot's joints and then the scene's."""
         scene = np.tile(world.model.qpos0[world.size :], (len(self.t), 1)) if self.scene is None else self.scene

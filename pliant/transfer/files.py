@@ -11,11 +11,8 @@ from pliant.errors import InputError
 from pliant.models.world import World
 from pliant.transfer.check import Motion
 from pliant.transfer.settings import UnitSettings
-from pliant.transfer.tables import Table, last_decimal, read_table
+from pliant.transfer.tables import ANGLE, FORCE, LENGTH, MAX_ROWS, TIME, Table, last_decimal, read_table
 
-_LENGTH = {"m": 1.0, "mm": 1e-3, "cm": 1e-2, "in": 0.0254}
-_ANGLE = {"rad": 1.0, "radians": 1.0, "deg": np.pi / 180, "degrees": np.pi / 180, "°": np.pi / 180}
-_TIME = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _POSITION, _QUATERNION, _FORCE = ("x", "y", "z"), ("qw", "qx", "qy", "qz"), ("fx", "fy", "fz")
 _COMMON = {"t": "t", "time": "t", "timestamp": "t"} | {name: name for name in _FORCE}
 _OTHER_ORIENTATION = re.compile(r"(r[xyz]|roll|pitch|yaw|[abc]|w|q[0-4]|[ijk]|n[xyz]|(quat|ori|rot|euler).*)([\W_].*)?")
@@ -36,6 +33,19 @@ class Waypoints:
     rounding: tuple[float, float] = (0.0, 0.0)
     """The last decimal of the positions and of the quaternions in their file."""
 
+    def __post_init__(self) -> None:
+        count = len(self.position)
+        for name, width in (("position", (3,)), ("quaternion", (4,)), ("t", ()), ("force", (3,))):
+            if getattr(self, name) is not None:
+                values = np.asarray(getattr(self, name), float)
+                if not 0 < count <= MAX_ROWS or values.shape != (count, *width) or not np.isfinite(values).all():
+                    raise InputError(f"{name} must be finite, of shape {(count, *width)}, with 1 to {MAX_ROWS:,} rows.")
+                object.__setattr__(self, name, values)
+        if self.t is not None and (np.diff(self.t) <= 0).any():
+            raise InputError(f"t must increase, and does not at index {np.argmax(np.diff(self.t) <= 0) + 1}.")
+        if self.quaternion is not None and norm(self.quaternion).min() < 1e-6:
+            raise InputError(f"The quaternion at index {norm(self.quaternion).argmin()} is zero. Give a unit one.")
+
 
 def read_poses(path: str | Path, units: UnitSettings) -> Waypoints:
     names = _COMMON | {name: name for name in _POSITION + _QUATERNION}
@@ -47,7 +57,7 @@ def read_poses(path: str | Path, units: UnitSettings) -> Waypoints:
         raise InputError(f"{path} has no x, y and z columns. For a file of joint angles, use `pliant check`.")
     if quaternion is None and (other := [name for name in table.others if _OTHER_ORIENTATION.fullmatch(name)]):
         raise InputError(f"{path}: {', '.join(other)} may be an orientation. Give it as qw,qx,qy,qz, or remove it.")
-    scales = [table.scale(name, _LENGTH, units.length or "m") for name in _POSITION]
+    scales = [table.scale(name, LENGTH, units.length or "m") for name in _POSITION]
     undeclared = [not (table.units[name] or units.length) for name in _POSITION]
     for row, axis in np.argwhere((np.abs(written) > _FAR) & undeclared)[:1]:
         raise table.error(
@@ -93,7 +103,7 @@ def read_joints(path: str | Path, world: World, units: UnitSettings) -> Motion:
     written = np.column_stack([table.columns[name] for name in names])
     defaults = [units.length if slide else units.angle for slide in world.slides]
     scales = [
-        table.scale(name, _LENGTH if slide else _ANGLE, default or ("m" if slide else "rad"))
+        table.scale(name, LENGTH if slide else ANGLE, default or ("m" if slide else "rad"))
         for name, slide, default in zip(names, world.slides, defaults, strict=True)
     ]
     undeclared = [not (table.units[name] or default) for name, default in zip(names, defaults, strict=True)]
@@ -123,7 +133,7 @@ def _group(table: Table, names: tuple[str, ...]) -> Array | None:
 
 def _force(table: Table) -> Array | None:
     force = _group(table, _FORCE)
-    return None if force is None else force * [table.scale(name, {"n": 1, "kn": 1000}, "n") for name in _FORCE]
+    return None if force is None else force * [table.scale(name, FORCE, "n") for name in _FORCE]
 
 
 def _time(table: Table) -> tuple[Array | None, Array]:
@@ -141,4 +151,4 @@ def _time(table: Table) -> tuple[Array | None, Array]:
         span = (len(t) - 1) / (np.round(1 / (even[1] - even[0])) or np.inf)
         whole_rate = np.linspace(t[0], t[0] + span, len(t))
         t = whole_rate if np.abs(t - whole_rate).max() <= 0.51 * rounding else even if len(t) > 20 else t
-    return t * table.scale("t", _TIME, "s"), kept
+    return t * table.scale("t", TIME, "s"), kept

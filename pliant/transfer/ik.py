@@ -100,7 +100,7 @@ class Curve:
         arm = self.arm
 
         def jolts(u: Array, joints: Array) -> Array:
-            return (np.abs(derivatives(u, joints)[2]) > 0.95 * arm.acceleration).any(axis=1)
+            return np.abs(derivatives(u, joints)[2] / arm.acceleration).max(axis=1) > 0.95
 
         near = np.convolve(jolts(u, joints), np.ones(61))[30:-30] > 0
         for first, end in np.flatnonzero(np.diff(near, prepend=False, append=False)).reshape(-1, 2):

@@ -6,7 +6,7 @@ then moved together with their joints by `refine`: a placement is four more join
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -36,16 +36,12 @@ class FloorMap:
     moves: Literal["base", "task"]
 
 
-class Placed(NamedTuple):
-    curve: Curve
-    margin: float
-
-
 class Search:
     """A placement is [x, y, z, yaw]."""
 
     def __init__(self, strain: Strain, settings: PlacementSettings, moves: Literal["base", "task"]) -> None:
-        self.strain, self.arm, self.path, self.settings, self.moves = strain, strain.arm, strain.path, settings, moves
+        self.strain, self.arm, self.path, self.settings = strain, strain.arm, strain.path, settings
+        self.moves: Literal["base", "task"] = moves
         world, arm = strain.world, strain.arm
         if moves == "task" and settings.mount != "floor":
             raise InputError("placement.mount is for a base that is searched for. Give this one's pose with --base.")
@@ -77,7 +73,7 @@ class Search:
         if self.moves == "task":
             near[:, 2] = self.bounds[:, 2]
         low, high = self.bounds[:, 3]
-        x, y, z = (np.linspace(*near[:, i], n if np.ptp(near[:, i]) else 1) for i, n in enumerate((_GRID, _GRID, 4)))
+        x, y, z = (np.unique(np.linspace(near[0, i], near[1, i], n)) for i, n in enumerate((_GRID, _GRID, 4)))
         y, x, z, turn = np.meshgrid(y, x, z, np.arange(yaws) / yaws, indexing="ij")
         front = (self._anchor @ self.arm.chain.forward(self.strain.world.home))[:2, 3]
         yaw = np.arctan2(self._centre[1] - y, self._centre[0] - x) - np.arctan2(front[1], front[0]) + 2 * np.pi * turn
@@ -116,7 +112,7 @@ class Search:
             margins[rows] = 1 - usage.min(axis=2).max(axis=1)
         return margins
 
-    def placements(self) -> Iterator[Placed]:
+    def placements(self) -> Iterator[Curve]:
         """Placed curves, the best first; then, at growing cost, others from a wider search."""
         facing = self.moves == "base" and self.settings.mount != "wall" and self.settings.yaw is None
         for effort, yaws, count in zip(EFFORTS, (1 if facing else 6, 8), (3, 8), strict=False):
@@ -145,7 +141,7 @@ class Search:
             margins[(norm(placements[:, :3] - chosen[-1][:3]) < 0.2 * self.reach) & (turned < 0.3)] = -np.inf
         return np.array(chosen)
 
-    def _improved(self, x: Array, steps: int, gap: float, stiffness: float) -> Iterator[Placed]:
+    def _improved(self, x: Array, steps: int, gap: float, stiffness: float) -> Iterator[Curve]:
         # The placement as joints: slides along x, y and z and a turn about z; or their inverse, to move the task.
         axes = np.vstack([np.eye(3), _Z]) if self.moves == "base" else -np.vstack([_Z, np.eye(3)])
         order = [0, 1, 2, 3] if self.moves == "base" else [3, 0, 1, 2]
@@ -166,4 +162,4 @@ class Search:
         x, worst = refine(problem, x[..., [*order, *range(4, x.shape[-1])]], steps + 3, gap / 2, stiffness)
         for index in np.argsort(worst):
             base, frame = self.poses(x[index, 0, back])
-            yield Placed(Curve.through(self.arm, self.path.placed(frame), base, u, x[index, :, 4:]), 1 - worst[index])
+            yield Curve.through(self.arm, self.path.placed(frame), base, u, x[index, :, 4:])

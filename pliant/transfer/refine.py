@@ -132,6 +132,7 @@ def _banded(block: Array) -> Array:
 
 
 def _solve(band: Array, gradient: Array) -> Array:
+    band[..., 0] *= 1 + 1e-13  # so that rounding cannot make a matrix of such different scales indefinite
     flat = band.reshape(gradient.size, -1).T
     return solveh_banded(flat, -gradient.ravel(), lower=True, check_finite=False).reshape(gradient.shape)
 

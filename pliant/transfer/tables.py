@@ -14,7 +14,14 @@ from pliant.errors import InputError
 
 MAX_ROWS = 1_000_000
 MAX_BYTES = 400_000_000
+LENGTH = {"m": 1.0, "mm": 1e-3, "cm": 1e-2, "in": 0.0254}
+ANGLE = {"rad": 1.0, "radians": 1.0, "deg": np.pi / 180, "degrees": np.pi / 180, "°": np.pi / 180}
+TIME = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+FORCE = {"n": 1.0, "kn": 1e3}
+UNITS = (*LENGTH, *ANGLE, *TIME, *FORCE)
 _HEADER_WITHIN = 200
+_COMMENT = re.compile(r"\s*#(\s|$|[-\da-z])")
+"""But not #N/A or #DIV/0!, which are a spreadsheet's errors."""
 _UNIT = re.compile(r"(.+?)(?:\s*[(\[]\s*(.*?)\s*[)\]]|[\s_/]+([^\s_/]+))")
 
 
@@ -54,18 +61,24 @@ def read_table(path: str | Path, recognise: Callable[[str], str | None], expecte
     if len(lines) > 3 * MAX_ROWS:  # empty rows and all
         raise too_long
     top, separator, headings = _header(lines, recognise, f"{path} has no header such as {expected}")
-    places, units, others = {}, {}, []
-    for place, heading in enumerate(headings):
-        name, unit = _heading(heading, recognise)
-        if name in places:
-            raise InputError(f"{path}, row {top + 1}: two columns mean {name}. Remove or rename one.")
-        if name:
-            places[name], units[name] = place, unit
-        elif heading:
-            others.append(heading)
-
     blank = f' \t"\xa0{separator or ""}'
-    rows = [n for n in range(top + 1, len(lines)) if lines[n].strip(blank) and lines[n].lstrip()[0] != "#"]
+    rows = [n for n in range(top + 1, len(lines)) if lines[n].strip(blank) and not _COMMENT.match(lines[n])]
+    named = [_heading(heading, recognise) for heading in headings]
+    if rows and len(lines[rows[0]]) < 10_000:  # a row of units may follow the header
+        below = [cell.strip("[]() -").lower() for cell in _split([lines[rows[0]]], separator)[0]]
+        if len(below) == len(named) and {*below} <= {"", "1", *UNITS} and {*below} & {*UNITS}:
+            named = [(name, unit or cell.strip("1")) for (name, unit), cell in zip(named, below, strict=True)]
+            del rows[0]
+    plain = {name for name, unit in named if unit in ("", *UNITS)}
+    places, units, others = {}, {}, []
+    for place, (heading, (name, unit)) in enumerate(zip(headings, named, strict=True)):
+        if not name or (name in plain and unit not in ("", *UNITS)):  # q1_velocity beside q1 is another quantity
+            others += [heading] * bool(heading)
+        elif name in places:
+            raise InputError(f"{path}, row {top + 1}: two columns mean {name}. Remove or rename one.")
+        else:
+            places[name], units[name] = place, unit
+
     if len(rows) > MAX_ROWS:
         raise too_long
     if not rows:

@@ -28,6 +28,7 @@ from pliant.transfer import planner
 from pliant.transfer.contact import contact_waypoints
 from pliant.transfer.robustness import Skill
 from pliant.transfer.settings import CheckSettings, PathSettings, PlacementSettings, TimingSettings
+from pliant.transfer.solution import Request, Solution
 from pliant.workflows.options import Options, Target
 
 RunLike = str | Path | Run
@@ -46,9 +47,9 @@ def policy_of(algo: str, weights: dict[str, Array]) -> Policy:
     return Neuron(**weights).mean
 
 
-def request(options: Options, moves: Literal["base", "task"] | None, slow_down: float = 1.0) -> planner.Request:
+def request(options: Options, moves: Literal["base", "task"] | None, slow_down: float = 1.0) -> Request:
     sections = (options[PathSettings], options[PlacementSettings], options[TimingSettings], options[CheckSettings])
-    return planner.Request(moves, slow_down, options[ServoSettings].rate_hz, *sections)
+    return Request(moves, slow_down, options[ServoSettings].rate_hz, *sections)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,7 @@ class Setup:
     def world(self, target: Target) -> World:
         return target.world(self.options, ROD, self.task.scene).configured(self.task.configure)
 
-    def solve(self, target: Target, slow_down: float = 1.0) -> tuple[planner.Solution, tuple[int, int]]:
+    def solve(self, target: Target, slow_down: float = 1.0) -> tuple[Solution, tuple[int, int]]:
         """The skill's trajectory on `target`, and the samples at which the task begins and ends."""
         world, axis = self.world(target), poses.pointing(self.task.tool_axis)[:3, 2]
         stiffness = None if world.latched else stiffest(world, [self.task.configure])

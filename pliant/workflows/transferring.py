@@ -16,13 +16,14 @@ from pliant.transfer.files import Waypoints, read_poses
 from pliant.transfer.hardware.settings import SceneSettings
 from pliant.transfer.plan import Plan
 from pliant.transfer.settings import CheckSettings, UnitSettings
+from pliant.transfer.solution import Solution
 from pliant.workflows.options import Options, Settings, Target, gather
 from pliant.workflows.reaching import Errand, require_no_errand, transfer_reach
 from pliant.workflows.results import Transfer
 from pliant.workflows.skills import RunLike, Setup, open_run, request
 
 SlowDown = float | Literal["auto"] | None
-Solved = tuple[planner.Solution, tuple[int, int]]
+Solved = tuple[Solution, tuple[int, int]]
 """A solution, and the first and last sample of its task."""
 
 

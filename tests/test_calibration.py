@@ -45,7 +45,8 @@ def test_a_wall_that_is_not_as_planned_is_found_and_then_played(wall_job, tmp_pa
 
 def test_a_doors_hinge_and_damping_are_found_from_a_playback_that_tripped(tmp_path):
     result, found = calibrated(door(), tmp_path, {"door.hinge": [0.806, 0.792], "door.damping": 14})
-    assert "Unexpected contact" in result.stopped
+    assert "Unexpected contact" in result.stopped and "has backed out" in result.stopped
+    assert np.linalg.norm(result.log.force[-1]) < 3
     assert found.settings["door.hinge"] == pytest.approx([0.806, 0.792], abs=5e-4)
     assert found.settings["door.damping"] == pytest.approx(14, rel=0.03)
     assert pliant.train("door", episodes=32, config=tmp_path / "found.toml", progress=False).ok

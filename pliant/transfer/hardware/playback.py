@@ -33,6 +33,8 @@ _LAGS = (0.015, 0.1)
 _SETTLING, _ZEROING, _SETTLING_GAIN = 0.8, 0.3, 8.0
 _UNLOADED, _CLEARING, _BACKING = 3.0, 0.2, 0.12
 """Backing out ends so many seconds after the force has fallen below so many newtons, or after so many metres."""
+_MEMORY = 10_000
+"""The most samples that are retraced."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -217,14 +219,13 @@ class _Performance:
         said = ""
         if isinstance(error, ForceTrip):
             try:
-                self._back_out()
-                said = " The arm has backed out."
+                said = " The arm has backed out." if self._back_out() else " Backing out did not unload it."
             except Stop as second:
                 said = f" Backing out was cut short: {second}"
         force = norm(self.stream.reading.force)
         return said + f" The tool last bore {force:.0f} N: jog it clear on the pendant." * bool(force > _UNLOADED + 2)
 
-    def _back_out(self) -> None:
+    def _back_out(self) -> bool:
         """From a surface, against the force, which the probe has vouched for; otherwise the way that it came."""
         stream, mover, probe = self.stream, self.mover, self.programme.probe
         went, force, path = np.array(stream.wanted), stream.reading.force, None
@@ -234,9 +235,9 @@ class _Performance:
                 mover.require("Backing out", "", line, mover.touching)
                 path = line
         if path is None:
-            points = mover.chain.forward(went[-2000:])[:, :3, 3]
-            travelled = np.cumsum(norm(np.diff(points[::-1], axis=0)))
-            path = mover.retraced(went[-2 - np.searchsorted(travelled, _BACKING) :], NEAR_SPEED)
+            travelled = np.cumsum(norm(np.diff(mover.chain.forward(went[::-1][:_MEMORY])[:, :3, 3], axis=0)))
+            furthest = np.inf if probe and probe.contact.latched else _BACKING  # a strain on a latch builds up slowly
+            path = mover.retraced(went[-2 - np.searchsorted(travelled, furthest) :], NEAR_SPEED)
         unloaded = 0
 
         def clear(reading: Reading) -> bool:
@@ -246,3 +247,4 @@ class _Performance:
 
         segment = mover.segment(path, "back-out")
         stream.play(replace(segment, load=segment.load + norm(force)), until=clear)
+        return unloaded > 0

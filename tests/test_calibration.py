@@ -121,6 +121,7 @@ def test_the_commands_close_the_loop_and_overwrite_nothing(cli, wall_job, tmp_pa
     page = out.with_suffix(".html").read_text()
     assert "Planned against measured" in page and "<b>" not in page
     assert cli("calibrate", plan, log, "-o", out)[0] == cli("calibrate", plan, log, "-o", log, "--overwrite")[0] == 2
+    assert cli("export", plan, "--format", "csv", "-o", tmp_path / "out.csv", "--config", out)[0] == 0
     assert pliant.calibrate(wall_job.transfer.plan, log).ok  # the plan in memory is the plan in the folder
 
 

@@ -208,6 +208,15 @@ def test_leaving_the_envelope_stops_a_feedback_mode(wall):
     assert "leaving the envelope" in result.stopped and "back-out" in result.log.phase
 
 
+def test_braking_while_yielding_does_not_follow_the_plan_into_a_stiff_wall(wall):
+    truth, wide = {"wall.stiffness": 3000}, {"guard.force": 100, "guard.envelope": 0.07}
+    whole, emulator = play(wall, truth, wide, mode="schedule")
+    moment = emulator.targets[np.argmax(whole.log.force[:, 0] > 45)][0] - 1
+    garble = at(moment, lambda link: link.emulator.outbox.append((0, b"?\n")))
+    stopped, braked = play(wall, truth, wide, mode="schedule", link=garble)
+    assert not stopped.ok and braked.arm.peak_force < emulator.arm.peak_force
+
+
 def test_the_stability_check_holds_for_the_limiters_lag(wall):
     """A bounce dies away at the stiffness that the check allows, and not at three times that."""
     stiffest = lag.LimitedLoop.of(LagSettings(), ServoSettings()).stiffest(2.0, 60.0, (20, 5000))

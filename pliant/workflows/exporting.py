@@ -1,5 +1,6 @@
 """`pliant export`."""
 
+import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from pliant.workflows.outputs import require_new_file
 
 _WRITERS = {"csv": exports.write_csv, "ros2": exports.write_bag}
 FORMATS = (*_WRITERS, "numpy")
+_SAME_PLACE, _SAME_SHARE = 0.0005, 0.05
+"""A measured scene is the planned one within this many metres, and this share of anything else."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,10 @@ def _require_measured(plan: Plan, given: dict[str, Any]) -> None:
             "and transfer again with --config; or, if you have measured the scene yourself, --set scene.measured=true."
         )
     planned = task_options(plan, {})[1]
-    for key, value in (task.values() if task else {}).items():
-        was = planned.values()[key] if planned else value
-        if value != was and (isinstance(value, str) or not np.allclose(value, was, rtol=1e-4)):
-            raise PliantError(f"The plan was made for {key} = {was}, not {value}. Transfer again with these settings.")
+    for field in dataclasses.fields(task) if task else ():
+        value, was = getattr(task, field.name), getattr(planned, field.name)
+        near = (0, _SAME_PLACE) if field.metadata.get("range", [""])[-1] == "m" else (_SAME_SHARE, 0)
+        if value != was and not (isinstance(value, float | tuple) and np.allclose(value, was, *near)):
+            raise PliantError(
+                f"The plan was made for {field.name} = {was}, not {value}. Transfer again with these settings."
+            )

@@ -165,15 +165,16 @@ class Mover:
         first = int(np.clip(np.argmax(np.abs(lead).max(axis=1) > 0) - 2, 0, rest))  # no waiting that is not needed
         return Segment(*(values[first:] for values in (joints[rows], lead, load, phase, sample)))
 
-    def braking(self, segment: Segment, last: int) -> Segment:
+    def braking(self, segment: Segment, last: int, drift: Array | float = 0.0) -> Segment:
         """What follows row `last` to come to rest on the segment's own path, as soon as the limits allow.
 
-        Time slows as w² while the lead fades as w, since the lead goes with the root of the speed.
+        Time slows as w² while the lead fades as w, since the lead goes with the root of the speed. An arm that is
+        yielding leaves the path by `drift` each row, and goes on doing so: the path alone leads into the scene.
         """
         first, limits = max(last - 4, 0), self.world.limits
-        both = np.hstack(
-            [part[first : last + round(_BRAKING[-1] / self.period)] for part in (segment.joints, segment.lead)]
-        )
+        ahead = np.arange(first, last + round(_BRAKING[-1] / self.period))
+        rows = ahead.clip(max=len(segment.joints) - 1)
+        both = np.hstack([segment.joints[rows] + (ahead - last)[:, None] * drift, segment.lead[rows]])
 
         def stop_in(seconds: float) -> tuple[Array, Array]:
             count = seconds / self.period

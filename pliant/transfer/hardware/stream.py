@@ -71,13 +71,13 @@ class Stream:
         self.wanted, readings = [], []
         self._recent.clear()
         self._slot = max(self._slot, math.ceil((self._client.link.now() - self._origin) / self._mover.period + 0.5))
-        sent, offset = -1, 0.0
+        sent, offset, before = -1, 0.0, 0.0
         try:
             for row in range(len(segment.joints)):
                 if cause := self._interrupted():
                     raise Stop(cause)
-                offset, trim = steer(row, self.reading) if steer else (0.0, 0.0)
-                sent = row
+                steered, trim = steer(row, self.reading) if steer else (0.0, 0.0)
+                sent, offset, before = row, steered, offset
                 late = self._tick(segment, row, offset, trim)
                 readings.append(self.reading)
                 if until and until(self.reading):
@@ -87,15 +87,15 @@ class Stream:
                 return readings
         except BaseException:
             with suppress(Stop):  # the first cause is the one to report
-                self._brake(segment, sent, offset)
+                self._brake(segment, sent, offset, offset - before)
             raise
-        return readings + self._brake(segment, sent, offset)
+        return readings + self._brake(segment, sent, offset, offset - before)
 
-    def _brake(self, segment: Segment, last: int, offset: Array | float) -> list[Reading]:
+    def _brake(self, segment: Segment, last: int, offset: Array | float, drift: Array | float) -> list[Reading]:
         """No guard, signal or failure cuts this short; the first failure is raised when the targets are at rest."""
         if last < 0:
             return []
-        braking, readings, failure = self._mover.braking(segment, last), [], None
+        braking, readings, failure = self._mover.braking(segment, last, drift), [], None
         end = len(braking.joints) - 1
         for row in range(end + round(2 / self._mover.period)):
             try:

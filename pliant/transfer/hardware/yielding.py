@@ -26,6 +26,8 @@ from pliant.transfer.plan import Plan
 
 _FADING = 0.03
 """Seconds in which the offset stops changing when the task is over."""
+_COASTING = 0.1
+"""Braking covers about as much as this many seconds at full speed."""
 _SPACING = 0.01
 """Metres between the poses at which the envelope is checked; the checker also sweeps from each to the next."""
 
@@ -97,7 +99,7 @@ class Yielding:
 
     def __call__(self, row: int, reading: Reading) -> tuple[Array, float]:
         offset = self._yield(row, reading.point, reading.force)
-        if not np.abs(offset).max() <= self._envelope:
+        if not self._inside:
             raise ForceTrip(self._outside("is leaving"))
         if self._t[row] >= 0:
             target, planned = self._poses[row].copy(), self._segment.joints[row]
@@ -111,10 +113,16 @@ class Yielding:
         for row, T in enumerate(self._poses):
             force = spring.stiffness * max((point - contact.point) @ contact.push - spring.offset, 0)
             offset, peak = self._yield(row, point, force * contact.push), max(peak, force)
-            if not np.abs(offset).max() <= self._envelope:
+            if not self._inside:
                 raise Stop(self._outside("would leave"))
             point = T[:3, 3] + offset @ self._axes
         return float(peak)
+
+    @property
+    def _inside(self) -> bool:
+        """Whether the tool is within the envelope, and would still be after braking."""
+        at_rest = self._offset + self._drift * _COASTING / self._mover.period
+        return bool(np.abs([self._offset, at_rest]).max() <= self._envelope)
 
     def _outside(self, verb: str) -> str:
         return (

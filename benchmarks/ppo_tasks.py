@@ -40,14 +40,14 @@ def train(task, robot, seed, out, quick):
 
 
 def reaching(out, quick):
-    """The scores of 1000 goals; and of 100 that are held for 10 s longer, the shake in those 10 s."""
+    """The scores of 1000 goals; and on 100, the shake in a hold of 10 s from the episode's end, and from 4 s later."""
     scores = pliant.evaluate(out, seed=UNSEEN, scenes=50 if quick else 1000).scores
-    duration = 4 if pliant.Run.load(out).robot == "humanoid-arm" else 6
-    longer = {"reach.duration": duration + 10, "reach.hold": 10}
-    held = pliant.evaluate(out, seed=UNSEEN, scenes=10 if quick else 100, settings=longer).scores
-    return {key: scores[key] for key in ("success", "position_mm", "angle_deg", "collided", "speed_share")} | {
-        "shake_mm": held["shake_mm"]
-    }
+    scores = {key: scores[key] for key in ("success", "position_mm", "angle_deg", "collided", "speed_share")}
+    end = 4 if pliant.Run.load(out).robot == "humanoid-arm" else 6
+    for key, start in (("shake_mm", end), ("later_shake_mm", end + 4)):
+        longer = {"reach.duration": start + 10, "reach.hold": 10}
+        scores[key] = pliant.evaluate(out, seed=UNSEEN, scenes=10 if quick else 100, settings=longer).scores["shake_mm"]
+    return scores
 
 
 def plans(out, count):

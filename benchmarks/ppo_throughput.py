@@ -1,15 +1,13 @@
 """Environment steps per second of PPO on `reach-point`, beside Stable-Baselines3 on the same batched MuJoCo task.
 
-Both learners get the same environments, networks, rollout, minibatches and epochs, in one process, in turns. On an
-accelerator, where physics is MJX, there is no peer and the default is 4096 environments.
+Both learners get the same environments, networks, rollout, minibatches and epochs, in one process, in turns; ours
+also pays for its lessons. On an accelerator, where physics is MJX, there is no peer and 4096 environments run.
 """
-
-import argparse
-import time
 
 import jax
 import numpy as np
 
+from benchmarks.harness import arguments, timed
 from pliant.policies import ppo
 from pliant.policies.ppo_settings import ppo_defaults
 from pliant.policies.reach_course import ReachCourse
@@ -23,9 +21,7 @@ TASK = "reach-point"
 
 
 def seconds(function):
-    began = time.perf_counter()
-    jax.block_until_ready(function())
-    return time.perf_counter() - began
+    return timed(lambda: jax.block_until_ready(function()))[1]
 
 
 class Ours:
@@ -109,10 +105,7 @@ class Peer:
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    options = parser.parse_args()
+    options = arguments(__doc__, **{"--set": {"action": "append", "default": [], "metavar": "KEY=VALUE"}})
     values, accelerated = parse_assignments(options.set), jax.default_backend() != "cpu"
     settings = ppo_defaults(TASK, accelerated).changed(values)
     arm = arm_for(TASK, Options(values), Target())

@@ -49,8 +49,8 @@ def checked_action(episodes: Episodes, action: Array, shape: tuple[int, ...]) ->
 
 
 def action_scale(task: ContactTask) -> Array:
-    """An action of 1 changes K as far as the mean of eNAC's policy can."""
-    return np.array(task.action_scale) / 2
+    """An action of 1 adds this to the sum that sets K: about a fifth more K, or what eNAC can add if that is more."""
+    return np.maximum(np.array(task.action_scale) / 2, 0.15)
 
 
 class ContactEpisodes:

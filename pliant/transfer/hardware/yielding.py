@@ -91,7 +91,7 @@ class Yielding:
         self._period = pace * mover.period
         self._poses = mover.chain.forward(segment.joints)
         self._reference = poses.apply(frame, task.reference(self._t.clip(0, task.duration)))
-        self._centre = poses.apply(frame, task.reference(np.linspace(0, task.duration, 1001)).mean(0))
+        self._centre = poses.apply(frame, task.centre)
         self._deflection, self._total = np.zeros(2 * len(self._axes)), np.zeros(feedback.admittance.actions)
         self._offset, self._drift = np.zeros(len(self._axes)), np.zeros(len(self._axes))
         self._joints, self._point, self._actions = np.zeros(mover.world.size), self._poses[0, :3, 3], 0

@@ -145,12 +145,21 @@ def caught_and_passed(kind, seed):
 
 
 def main():
-    options = arguments(__doc__)
-    count = 14 if options.quick else 1000
+    options = arguments(__doc__, **{"--part": {"choices": ["faults", "speed"]}})
+    if options.part != "speed":
+        faults(14 if options.quick else 1000)
+    if options.part != "faults":
+        speed((10_000,) if options.quick else (10_000, 100_000, 1_000_000))
+
+
+def faults(count):
     results = np.array([caught_and_passed(KINDS[seed % len(KINDS)], seed) for seed in range(count)])
     print(f"of {count} planted faults: {results[:, 0].sum()} caught, {results[:, 1].sum()} clean twins passed")
+
+
+def speed(sizes):
     world = world_with()
-    for samples in (10_000,) if options.quick else (10_000, 100_000, 1_000_000):
+    for samples in sizes:
         t, joints = smooth_joints(world.limits, np.random.default_rng(0), samples, 0.5, 0.5)
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder) / "joints.csv"

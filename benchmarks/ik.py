@@ -43,7 +43,7 @@ def with_mink(world, T, start):
 
 
 def with_dm_control(world, T, start):
-    physics, found = dm_mujoco.Physics(dm_mujoco.wrapper.MjModel(world.model)), []
+    physics, found = dm_mujoco.Physics.from_model(dm_mujoco.wrapper.MjModel(world.model)), []
     physics.data.qpos[:] = start
     for position, quaternion in zip(T[:, :3, 3], poses.quaternion(T), strict=True):
         found.append(qpos_from_site_pose(physics, TIP, position, quaternion, tol=ACCURACY, inplace=True).qpos.copy())

@@ -5,37 +5,44 @@ import numpy as np
 import pliant
 from benchmarks.harness import arguments
 
-SINGLE = {"wall": [60], "door": [100, 500]}
-"""Episodes on the paper's scene."""
 ONLINE = {"wall": [{"wall.position": x, "wall.stiffness": 2000} for x in (0.59, 0.61)], "door": [{}]}
 
 
-def show(title, rows):
-    for name in rows[0]:
-        values = np.sort([row[name] for row in rows])
-        print(
-            f"{title}, {name}: median {np.median(values):.2f}; all: {' '.join(f'{v:.2f}' for v in values)}", flush=True
-        )
+def single(task, episodes, seed):
+    run = pliant.train(task, seed=seed, episodes=episodes, settings={"randomize": False}, progress=False).run
+    return run.summary["trained"]
+
+
+def default(task, _, seed):
+    run = pliant.train(task, seed=seed, progress=False).run
+    unseen = pliant.evaluate(run, scenes=100, seed=1000 + seed).scores
+    row = {f"{name} {which}": value for name, pair in unseen.items() for which, value in pair.items()}
+    for settings in ONLINE[task]:
+        online = pliant.evaluate(run, robot="iiwa14", settings=settings).scores
+        row |= {f"{name} on the iiwa {[*settings.values()] or ''}": value for name, value in online.items()}
+    return row
+
+
+PARTS = {  # name: (experiment, task, episodes, seeds)
+    "wall-60": (single, "wall", 60, 20),
+    "door-100": (single, "door", 100, 20),
+    "door-500": (single, "door", 500, 20),
+    "wall": (default, "wall", None, 10),
+    "door": (default, "door", None, 10),
+}
 
 
 def main():
-    parts = {"choices": ["single", "random"], "nargs": "*", "default": ["single", "random"]}
-    options = arguments(__doc__, **{"--task": {"choices": SINGLE, "nargs": "*", "default": SINGLE}, "--part": parts})
-    for task in options.task:
-        for episodes in SINGLE[task][: 1 if options.quick else None] if "single" in options.part else ():
-            single = {"episodes": episodes, "settings": {"randomize": False}, "progress": False}
-            runs = [pliant.train(task, seed=seed, **single).run for seed in range(1 if options.quick else 20)]
-            show(f"{task}, the paper's, {episodes} episodes", [pliant.evaluate(run).scores for run in runs])
-        rows = []
-        for seed in range(1 if options.quick else 10) if "random" in options.part else ():
-            run = pliant.train(task, seed=seed, progress=False).run
-            unseen = pliant.evaluate(run, scenes=100, seed=1000 + seed).scores
-            rows.append({f"{name} {which}": value for name, pair in unseen.items() for which, value in pair.items()})
-            for settings in ONLINE[task]:
-                online = pliant.evaluate(run, robot="iiwa14", settings=settings).scores
-                rows[-1] |= {f"{name} online on the iiwa {settings or ''}": value for name, value in online.items()}
-        if rows:
-            show(f"{task}, default", rows)
+    extra = {"--part": {"choices": PARTS, "nargs": "+"}, "--seeds": {"type": int, "nargs": "+"}}
+    options = arguments(__doc__, **extra)
+    for part in options.part or (["wall-60", "wall"] if options.quick else PARTS):
+        (experiment, task, episodes, count), rows = PARTS[part], []
+        for seed in options.seeds or range(1 if options.quick else count):
+            rows.append(experiment(task, episodes, seed))
+            print(f"{part}, seed {seed}:", *(f"{value:.2f}" for value in rows[-1].values()), flush=True)
+        for name in rows[0]:
+            least, median, most = np.percentile([row[name] for row in rows], [0, 50, 100])
+            print(f"{part}, {name}: median {median:.2f}, from {least:.2f} to {most:.2f}", flush=True)
 
 
 if __name__ == "__main__":

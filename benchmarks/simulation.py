@@ -5,17 +5,47 @@ import numpy as np
 
 import pliant
 from benchmarks.harness import arguments, timed
+from pliant.arrays import norm
+from pliant.toolkit.admittance import advance
+from pliant.toolkit.control import Dynamics, computed_torque
+from pliant.toolkit.kinematics import jacobian, least_norm
 from pliant.toolkit.simulation import Simulation
 from pliant.workflows.training import untrained
 
 
-def plain_episode(model, start, task, policy, admittance, dt=0.002):
-    """The forces of one episode: policy, admittance and computed torque, written out for one arm."""
+def same_controller(model, start, task, policy, admittance, dt=0.002):
+    """The forces of one episode, from pliant's own controller functions on one `MjData`."""
+    data, site, M = mujoco.MjData(model), model.site("probe").id, np.zeros((2, 2))
+    t = np.arange(round(task.duration / dt) + 1) * dt
+    reference, axes, hinges = task.reference(t), np.array(task.axes), np.zeros(2, bool)
+    speed, centre = np.gradient(reference, dt, axis=0), task.centre
+    data.qpos, total, deflection, forces = start, np.zeros(1), np.zeros(2), []
+    for tick in range(len(t) - 1):
+        mujoco.mj_forward(model, data)
+        position, force = data.site_xpos[site], axes @ data.site_xmat[site].reshape(3, 3) @ data.sensordata[6:]
+        if tick % 20 == 0:
+            state = task.sensed(axes @ (position - centre), axes @ data.sensordata[3:6], force)
+            total += policy(np.append(state, 1) / task.state_scale)
+            transition = admittance.transition(admittance.stiffness(total), dt)
+        deflection = advance(transition, deflection, force)
+        away, velocity = reference[tick] - deflection[:1] @ axes - position, speed[tick] - deflection[1:] @ axes
+        J = jacobian(data.xaxis, data.xanchor, position, hinges)[:3]
+        error = least_norm(J, away + 0.02 * velocity, 2e-5 + (5 * norm(away)) ** 2)
+        mujoco.mj_fullM(model, data, M)
+        arm = Dynamics(data.qpos, data.qvel, M, data.qfrc_bias - data.qfrc_constraint)
+        data.qfrc_applied = computed_torque(arm, error, 0.0, (1e4, 200))
+        mujoco.mj_step(model, data)
+        forces.append(force[0])
+    return np.array(forces)
+
+
+def specialised(model, start, task, policy, admittance, dt=0.002):
+    """The same, with the controller written out anew for this one arm and axis: the tightest plain loop."""
     data, site = mujoco.MjData(model), model.site("probe").id
     J, M = np.zeros((3, 2)), np.zeros((2, 2))
     t = np.arange(round(task.duration / dt) + 1) * dt
     reference = task.reference(t)
-    speed, centre = np.gradient(reference, dt, axis=0), reference[:, 0].mean()
+    speed, centre = np.gradient(reference, dt, axis=0), task.centre[0]
     data.qpos, total, e, rate, K, forces = start, np.zeros(1), 0.0, 0.0, 0.0, []
     for tick in range(len(t) - 1):
         mujoco.mj_forward(model, data)
@@ -35,25 +65,27 @@ def plain_episode(model, start, task, policy, admittance, dt=0.002):
     return np.array(forces)
 
 
-def both():
-    """The force over one untrained episode, from pliant and from the plain loop; and that loop, to be timed."""
+def episodes():
+    """The force over one untrained episode from pliant, and the arguments of a plain loop that should repeat it."""
     setup, policy = untrained("wall", {})
     simulation = Simulation(setup.task, setup.rig(*setup.home())[0], 1, training=True)
     simulation.reset([setup.task])
     ours = simulation.run(policy.mean).episode(0)
-    given = (simulation.plant.batch.get_model(0), ours.joints[0], setup.task, policy.mean, simulation.rig.admittance)
-    return ours.force[:-1, 0], plain_episode(*given), lambda: plain_episode(*given)
+    model = simulation.plant.batch.get_model(0)
+    return ours.force[:-1, 0], (model, ours.joints[0], setup.task, policy.mean, simulation.rig.admittance)
 
 
 def main():
     options = arguments(__doc__)
-    ours, theirs, loop = both()
-    plain = 1 / np.median([timed(loop)[1] for _ in range(3 if options.quick else 20)])
+    ours, given = episodes()
     pliant.train("wall", episodes=64, progress=False)  # imports and compiles
     trained, seconds = timed(pliant.train, "wall", episodes=128 if options.quick else None, progress=False)
     rate = trained.run.summary["episodes"] / seconds
-    print(f"the two agree within {np.abs(ours - theirs).max():.3f} N")
-    print(f"plain loop {plain:.1f} episodes/s; training, updates and all, {rate:.0f} episodes/s: {rate / plain:.1f}x")
+    print(f"training, updates and all: {rate:.0f} episodes/s")
+    for loop in (same_controller, specialised):
+        plain = 1 / np.median([timed(loop, *given)[1] for _ in range(3 if options.quick else 20)])
+        apart = np.abs(ours - loop(*given)).max()
+        print(f"plain loop, {loop.__name__}: {plain:.1f} episodes/s ({rate / plain:.1f}x); agrees within {apart:.3f} N")
 
 
 if __name__ == "__main__":

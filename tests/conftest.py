@@ -5,6 +5,12 @@ import numpy as np
 import pytest
 
 os.environ.setdefault("MUJOCO_GL", "disable")  # dm_control looks for a display on import
+os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # the tests' time in JAX is mostly compilation
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # tests run side by side
+if "PYTEST_XDIST_WORKER" in os.environ and hasattr(os, "sched_setaffinity"):
+    # A core for each worker: two thread pools on the same cores would spend their time waiting for each other.
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, cores[int(os.environ["PYTEST_XDIST_WORKER"][2:]) % 2 :: 2] or cores)
 
 import pliant
 from pliant import storage

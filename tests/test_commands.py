@@ -111,6 +111,16 @@ def test_the_door_end_to_end_with_its_swinging_panel(tmp_path):
     assert hit.shapes[1] == "scene/panel" and hit.time > plan.motion.t[plan.task[0]] + 1
 
 
+def test_a_job_without_a_plan_keeps_its_run_and_says_why(cli, tmp_path):
+    out = tmp_path / "out"
+    status, result, _ = cli(
+        "run", "wall", "-o", out, "--episodes", 0, "--base", "-0.5,0,0", "--task-frame", "0,0,0", "--json"
+    )
+    assert status == 1 and result["transfer"]["violations"][0]["kind"] in ("reach", "position")
+    assert sorted(path.name for path in out.iterdir()) == ["report.html", "run"]
+    assert "Verdict: failed" in (out / "report.html").read_text()
+
+
 def test_a_users_task_on_a_users_arm(cli, tmp_path):
     assert len(WIPE.read_text().splitlines()) <= 55
     task = tmp_path / "own.py"

@@ -49,9 +49,20 @@ def test_untrained_door(radius, radial, opening):
     assert task.signals(trace)["radial_force"][-1] == pytest.approx(1e4 * stretch, rel=0.01)
 
 
+def test_the_policys_state_gives_no_setting_away():
+    states = []
+    for settings in ({}, {"door.reference_radius": 0.35, "door.damping": 5}):
+        setup = untrained("door", settings)[0]
+        simulation = Simulation(setup.task, setup.rig(*setup.home())[0], 1)
+        simulation.reset([setup.task])
+        states.append(simulation.state())
+    np.testing.assert_allclose(*states, atol=1e-9)
+
+
 def test_batch_equals_a_plain_mj_step_loop():
-    ours, theirs, _ = plain.both()
-    np.testing.assert_allclose(ours, theirs, atol=0.01)
+    ours, given = plain.episodes()
+    np.testing.assert_allclose(ours, plain.specialised(*given), atol=0.01)
+    np.testing.assert_allclose(ours, plain.same_controller(*given), atol=1e-6)
 
 
 def test_sliding_friction_is_coulomb():

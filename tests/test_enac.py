@@ -10,7 +10,9 @@ from pliant.errors import InputError
 from pliant.policies import enac
 from pliant.policies.enac_settings import EnacSettings
 from pliant.policies.neuron import Neuron
+from pliant.policies.training import safest
 from pliant.toolkit.simulation import Simulation
+from pliant.workflows.training import untrained
 
 SINGLE = {"settings": {"randomize": False}, "progress": False}
 
@@ -88,6 +90,13 @@ def test_default_training_learns_feedback():
     ]
     assert errors[0] <= 2.5 < errors[1] < errors[2]
     assert errors[2] == pytest.approx(2000 * 0.06 - 50, abs=1), "a replayed path presses 60 mm into 2000 N/m"
+
+
+def test_the_finalist_with_the_worst_error_is_not_chosen():
+    setup, quiet = untrained("wall", {})
+    steady, runaway = (quiet._replace(weights=np.array([[0, 0, gain, 0]])) for gain in (-0.5, 0.5))
+    simulation = Simulation(setup.task, setup.rig(*setup.home())[0], 2, training=True)
+    assert safest(simulation, [runaway, steady, quiet], np.random.default_rng(0)) == 1
 
 
 def test_a_seed_repeats_and_every_episode_counts(monkeypatch):

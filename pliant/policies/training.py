@@ -16,6 +16,8 @@ from pliant.toolkit.task import ContactTask
 
 SNAPSHOTS = 5
 """How many policies are kept from along the way, the first and the last among them."""
+_FINALISTS, _TRIALS = (1.0, 0.88, 0.76, 0.64), 2
+"""A long training on random scenes ends by trying its policies from these shares of the way, on so many batches."""
 
 
 def batch_size(settings: EnacSettings, parameters: int, randomize: bool) -> int:
@@ -46,6 +48,20 @@ def explore(
     return states, actions, rewards
 
 
+def safest(simulation: Simulation, finalists: list[Neuron], rng: np.random.Generator) -> int:
+    """Which policy has the least worst error, all of them in the same new scenes.
+
+    The mean reward hardly feels one scene in fifty that rings, so training can end just past the edge of stability.
+    """
+    task, worst = simulation.task, np.zeros(len(finalists))
+    for _ in range(_TRIALS):
+        scenes, noise = [task.randomized(rng) for _ in range(simulation.count)], simulation.noise(rng, simulation.count)
+        for index, policy in enumerate(finalists):
+            simulation.reset(scenes, noise)
+            worst[index] = max(worst[index], task.scores(simulation.run(policy.mean))[task.error].max())
+    return int(worst.argmin())
+
+
 def train(
     task: ContactTask,
     rig: Rig,
@@ -63,23 +79,29 @@ def train(
         size = settings.episodes - settings.episodes % 2
     if 0 < settings.episodes < size:
         raise InputError(f"One update takes {size} episodes. Ask for at least that many, or for 0.")
-    updates, simulation = settings.episodes // size, Simulation(task, rig, size, training=True)
-    weights, curve = [policy.weights], []
+    batches, simulation = settings.episodes // size, Simulation(task, rig, size, training=True)
+    trials = len(_FINALISTS) * _TRIALS
+    updates = batches - trials * (randomize and batches >= 4 * trials)
+    policies, curve = [policy], []
     for index in range(updates):
         states, actions, rewards = explore(simulation, learner.policy, rng, randomize, mirrored)
         require_finite({"The reward": rewards, "The state": states}, f"episodes {index * size} and on")
         with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
             learner = jax.device_get(enac.update(learner, states, actions, rewards, index / updates, settings))
         require_finite(learner.policy._asdict(), f"the policy after {(index + 1) * size} episodes")
-        weights.append(learner.policy.weights)
+        policies.append(learner.policy)
         curve.append(rewards.mean())
         on_update((index + 1) * size, f"reward {curve[-1]:.2f}")
+    if updates < batches:
+        finalists = [policies[round(share * updates)] for share in _FINALISTS]
+        policies[-1] = finalists[safest(simulation, finalists, rng)]
+        on_update(batches * size, f"reward {curve[-1]:.2f}")
     kept = np.unique(np.round(updates * np.linspace(0, 1, SNAPSHOTS) ** 2).astype(int))
-    return learner.policy, {
+    return policies[-1], {
         "curve.episodes": size * np.arange(1, updates + 1),
         "curve.reward": np.array(curve),
-        "snapshots.episodes": size * kept,
-        "snapshots.weights": np.array(weights)[kept],
+        "snapshots.episodes": size * np.append(kept[:-1], batches),
+        "snapshots.weights": np.array([policies[index].weights for index in kept]),
         "learner.gram": learner.gram,
         "learner.moment": learner.moment,
     }

@@ -24,6 +24,9 @@ def find_task(source: TaskLike) -> ContactTask:
     """`wall`, `door`, `FILE.py`, `FILE.py:Class`, or a task or its class."""
     if isinstance(source, str | Path):
         source = BUILT_IN.get(str(source)) or _seen.get(str(source)) or _from_file(str(source))
+    kind = source if isinstance(source, type) else type(source)
+    if bare := [field.name for field in dataclasses.fields(kind) if field.default is dataclasses.MISSING]:
+        raise InputError(f"The setting {kind.__name__}.{bare[0]} has no default. Give every setting one.")
     task = source() if isinstance(source, type) else source
     _require_complete(task)
     _seen[reference(task)] = type(task)

@@ -17,8 +17,6 @@ _SCENE = mjcf.ASSETS / "door.xml"
 _SPEC = mjcf.read(_SCENE, "scene")
 _HINGE = np.array(_SPEC.body("door").pos)
 _HANDLE = _HINGE + _SPEC.body("handle").pos
-_CREEP = 0.02
-"""m/s. Well below this speed the direction of travel means little, and the force that the policy sees fades."""
 _LIGHT = 18.0
 """N. Above this pull, the force across is seen as an angle. A change of K acts in proportion to the pull, so feedback
 on newtons that suits a light door makes a heavy one ring."""
@@ -36,7 +34,7 @@ class Door(ContactTask):
     radius_range: tuple[float, float] = setting((0.35, 0.45), 0.1, 1, "m")
     """Of random doors, uniform. Both ranges widen to hold the nominal door."""
     force_axes: Literal["travel", "task"] = "travel"
-    """The policy sees the force along and across the tool's own velocity or, as in the paper, in x and y."""
+    """The policy sees the force along and across the arc of the tool's travel or, as in the paper, in x and y."""
 
     section = "door"
     scene = _SCENE
@@ -51,7 +49,7 @@ class Door(ContactTask):
     state_scale = (0.045, 0.45, 0.045, 0.45, 45.0, 3.2, 1.8)
     action_scale = (0.24, 0.24, 0.16)
     learning: ClassVar[dict[str, Any]] = {
-        "enac.episodes": 2560,
+        "enac.episodes": 3072,
         "enac.exploration": 0.062,
         "enac.trace": 0.1,
     }
@@ -95,7 +93,10 @@ class Door(ContactTask):
 
     def sensed(self, position: Array, velocity: Array, force: Array) -> Array:
         if self.force_axes == "travel":
-            x, y = np.moveaxis(velocity, -1, 0) / np.hypot(norm(velocity), _CREEP)
+            start, heading = (_HANDLE - self.centre) @ [1, 1j, 0], -np.exp(1j * self._heading)
+            chord = position @ [1, 1j] - start + 0.002 * heading  # so that it has a direction from the first moment
+            travel = (chord / np.abs(chord)) ** 2 / heading  # on any arc, the tangent turns twice as far as the chord
+            x, y = travel.real, travel.imag
             along, across = force[..., 0] * x + force[..., 1] * y, force[..., 1] * x - force[..., 0] * y
             force = np.stack([along, across * 2 * _LIGHT / np.hypot(norm(force), _LIGHT)], -1)
         return super().sensed(position, velocity, force)

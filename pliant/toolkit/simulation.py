@@ -81,7 +81,7 @@ class Simulation:
         self.plant = Plant(rig.world, count, timestep)
         self._chain = Chain.of(rig.world).on(rig.world.base)
         self._axes = np.array(task.axes) @ rig.world.frame[:3, :3].T
-        self._centre = poses.apply(rig.world.frame, task.reference(self.t).mean(0))
+        self._centre = poses.apply(rig.world.frame, task.centre)
         if rig.posture is None:
             self._start = self._reach(poses.apply(rig.world.frame, task.reference(self.t[:1])[0]))
         else:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -98,6 +99,11 @@ class ContactTask(Section):
         force = trace.force @ np.array(self.axes[0])
         error = force[..., trace.t >= self.settling - 1e-9] - self.target_force
         return {"force_rms_n": np.sqrt((error**2).mean(-1)), "force_peak_n": force.max(-1)}
+
+    @cached_property
+    def centre(self) -> Array:
+        """From where the policy measures position. It is that of the default settings, so it gives none away."""
+        return type(self)().reference(np.linspace(0, self.duration, 3001)).mean(axis=0)
 
     def sensed(self, position: Array, velocity: Array, force: Array) -> Array:
         """The policy's state (..., 3 axis) before scaling and its final 1, from three (..., axis)."""

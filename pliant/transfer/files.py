@@ -55,7 +55,8 @@ def read_poses(path: str | Path, units: UnitSettings) -> Waypoints:
     written, quaternion = _group(table, _POSITION), _group(table, _QUATERNION)
     if written is None:
         raise InputError(f"{path} has no x, y and z columns. For a file of joint angles, use `pliant check`.")
-    if quaternion is None and (other := [name for name in table.others if _OTHER_ORIENTATION.fullmatch(name)]):
+    other = [name for name in table.others if _OTHER_ORIENTATION.fullmatch(name)]
+    if quaternion is None and len("".join(other)) > 1:  # a lone i is an index
         raise InputError(f"{path}: {', '.join(other)} may be an orientation. Give it as qw,qx,qy,qz, or remove it.")
     scales = [table.scale(name, LENGTH, units.length or "m") for name in _POSITION]
     undeclared = [not (table.units[name] or units.length) for name in _POSITION]
@@ -145,10 +146,13 @@ def _time(table: Table) -> tuple[Array | None, Array]:
     for row in (np.flatnonzero((np.diff(written) <= 0) & kept[1:]) + 1)[:1]:
         cause = "runs backwards" if written[row] < written[row - 1] else "stands still while the values change"
         raise table.error(row, f"time {cause} ({written[row - 1]:g}, then {written[row]:g}). Times must increase.")
+    scale = table.scale("t", TIME, "s")
+    for row in (np.flatnonzero((np.diff(written) * scale < 1e-7) & kept[1:]) + 1)[:1]:
+        raise table.error(row, "it comes less than 0.1 µs after the row before. Check the unit of t.")
     t, rounding = written[kept], last_decimal(written)
     even = np.linspace(t[0], t[-1], len(t))
     if len(t) > 2 and np.abs(t - even).max() <= rounding < (even[1] - even[0]) / 4:  # an even rate, but for rounding
         span = (len(t) - 1) / (np.round(1 / (even[1] - even[0])) or np.inf)
         whole_rate = np.linspace(t[0], t[0] + span, len(t))
         t = whole_rate if np.abs(t - whole_rate).max() <= 0.51 * rounding else even if len(t) > 20 else t
-    return t * table.scale("t", TIME, "s"), kept
+    return t * scale, kept

@@ -32,6 +32,8 @@ class Effort(NamedTuple):
 
 
 EFFORTS = (Effort(0.2, 18, 1, 9, 0.05, 1e8), Effort(0.1, 48, 4, 30, 0.02, 1e11), Effort(0.04, 96, 8, 60, 0.01, 1e12))
+_ONCE_MORE = Effort(0.1, 0, 0, 16, 0.03, 1e11)
+"""The first route again, on closer knots: most often that is all that it lacks."""
 _JUMP = 0.25
 """Knots are added until no joint moves further than this between two."""
 
@@ -118,13 +120,17 @@ def curves(arm: Arm, path: ToolPath, base: Array, strain: Strain | None = None) 
     """Ways to follow `path`, the likeliest first, and then at growing cost. With `strain` they mind the cell too."""
     # Where A2 or A6 passes through 0, evenly spaced elbow angles leave gaps in A1 or A5 that Newton's method has not.
     attempts = [(arm, effort) for effort in EFFORTS] + [(arm.numerical(), EFFORTS[1])] * bool(arm.closed_form)
+    attempts[1:1] = [(arm, _ONCE_MORE)] * arm.redundant
     local, best = path.placed(poses.inverse(base) @ path.frame), []
     for solver, effort in attempts:
         u = path.knots(effort.spacing)
-        coarse = path.knots(EFFORTS[0].spacing) if solver.closed_form else u
-        costs = strain and strain.along(coarse, base, path.frame, singularity=False)
-        found = routes(solver, local, coarse, effort.solutions, effort.routes, costs)
-        found = found if len(u) == len(coarse) else make_interp_spline(coarse, found, k=1, axis=1)(u)
+        if effort is _ONCE_MORE:
+            coarse, found = best[-1].u, best[-1].knots[None]
+        else:
+            coarse = path.knots(EFFORTS[0].spacing) if solver.closed_form else u
+            costs = strain and strain.along(coarse, base, path.frame, singularity=False)
+            found = routes(solver, local, coarse, effort.solutions, effort.routes, costs)
+        found = found if np.array_equal(u, coarse) else make_interp_spline(coarse, found, k=1, axis=1)(u)
         times, strains = u if path.timed else None, strain and strain.along(u, base, path.frame)
         problem = Problem(arm, arm.chain, local.poses(u), path.progress(u), times, strains)
         found, worst = refine(problem, found, effort.steps * arm.redundant, effort.gap, effort.stiffness)

@@ -64,7 +64,7 @@ def _candidates(strain: Strain, search: Search | None, failures: list[Solution])
             return
     if path.timed and not any(failure.haste for failure in failures):  # speed may have been bought with range
         untimed = curves(strain.arm, replace(path, timed=False), base, strain)
-        yield from (replace(curve, path=path) for curve in itertools.islice(untimed, 5))
+        yield from (replace(curve, path=path) for curve in itertools.islice(untimed, 6))
 
 
 def _attempt(world: World, gauge: Gauge, curve: Curve, request: Request) -> Solution:

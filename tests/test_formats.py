@@ -1,0 +1,40 @@
+"""What format 1 stored must open in every later version; and the README's example must run."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import pliant
+from pliant.settings import read_config
+
+STORED = Path(__file__).parent / "data/format1"
+
+
+def test_a_stored_run_scores_as_it_did():
+    run = pliant.Run.load(STORED / "run")
+    assert pliant.evaluate(run).scores == pytest.approx(run.summary["trained"], abs=0.01)
+
+
+def test_a_stored_plan_passes_and_rehearses():
+    rehearsal = pliant.rehearse(STORED / "plan")
+    assert rehearsal.ok and rehearsal.scores["force_rms_n"] < 1.5
+
+
+def test_a_stored_log_calibrates(tmp_path):
+    pliant.calibrate(STORED / "plan", STORED / "log.csv", tmp_path / "found.toml")
+    found = read_config(tmp_path / "found.toml")
+    assert found["wall.position"] == pytest.approx(0.592, abs=0.0005)
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    (tmp_path / "run.json").write_text('{"format": 99}')
+    with pytest.raises(pliant.InputError, match="Upgrade pliant"):
+        pliant.Run.load(tmp_path)
+
+
+def test_the_readmes_example_runs(tmp_path, monkeypatch, capsys):
+    (example,) = re.findall(r"```python\n(.*?)```", Path("README.md").read_text("utf-8"), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    exec(example, {})
+    assert "PASSED" in capsys.readouterr().out and pliant.check("plan").ok

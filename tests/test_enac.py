@@ -96,7 +96,7 @@ def test_the_finalist_with_the_worst_error_is_not_chosen():
     setup, quiet = untrained("wall", {})
     steady, runaway = (quiet._replace(weights=np.array([[0, 0, gain, 0]])) for gain in (-0.5, 0.5))
     simulation = Simulation(setup.task, setup.rig(*setup.home())[0], 2, training=True)
-    assert safest(simulation, [runaway, steady, quiet], np.random.default_rng(0)) == 1
+    assert safest(simulation, [runaway, steady, quiet], np.random.default_rng(0))[0] == 1
 
 
 def test_a_seed_repeats_and_every_episode_counts(monkeypatch):

@@ -48,18 +48,23 @@ def explore(
     return states, actions, rewards
 
 
-def safest(simulation: Simulation, finalists: list[Neuron], rng: np.random.Generator) -> int:
-    """Which policy has the least worst error, all of them in the same new scenes.
+def safest(simulation: Simulation, finalists: list[Neuron], rng: np.random.Generator) -> tuple[int, int]:
+    """The first policy whose worst error in new scenes is tolerable, or else the least bad; and the batches spent.
 
     The mean reward hardly feels one scene in fifty that rings, so training can end just past the edge of stability.
     """
-    task, worst = simulation.task, np.zeros(len(finalists))
-    for _ in range(_TRIALS):
-        scenes, noise = [task.randomized(rng) for _ in range(simulation.count)], simulation.noise(rng, simulation.count)
-        for index, policy in enumerate(finalists):
-            simulation.reset(scenes, noise)
-            worst[index] = max(worst[index], task.scores(simulation.run(policy.mean))[task.error].max())
-    return int(worst.argmin())
+    task, count, worst = simulation.task, simulation.count, []
+    trials = [([task.randomized(rng) for _ in range(count)], simulation.noise(rng, count)) for _ in range(_TRIALS)]
+
+    def error(policy: Neuron, scenes: list[ContactTask], noise: Array) -> float:
+        simulation.reset(scenes, noise)
+        return task.scores(simulation.run(policy.mean))[task.error].max()
+
+    for policy in finalists:
+        worst.append(max(error(policy, *trial) for trial in trials))
+        if worst[-1] <= task.tolerance_n:
+            break
+    return int(np.argmin(worst)), _TRIALS * len(worst)
 
 
 def train(
@@ -94,8 +99,9 @@ def train(
         on_update((index + 1) * size, f"reward {curve[-1]:.2f}")
     if updates < batches:
         finalists = [policies[round(share * updates)] for share in _FINALISTS]
-        policies[-1] = finalists[safest(simulation, finalists, rng)]
-        on_update(batches * size, f"reward {curve[-1]:.2f}")
+        chosen, spent = safest(simulation, finalists, rng)
+        policies[-1], batches = finalists[chosen], updates + spent
+        on_update(settings.episodes, f"reward {curve[-1]:.2f}")
     kept = np.unique(np.round(updates * np.linspace(0, 1, SNAPSHOTS) ** 2).astype(int))
     return policies[-1], {
         "curve.episodes": size * np.arange(1, updates + 1),

@@ -49,7 +49,7 @@ class Door(ContactTask):
     state_scale = (0.045, 0.45, 0.045, 0.45, 45.0, 3.2, 1.8)
     action_scale = (0.24, 0.24, 0.16)
     learning: ClassVar[dict[str, Any]] = {
-        "enac.episodes": 3072,
+        "enac.episodes": 2048,
         "enac.exploration": 0.062,
         "enac.trace": 0.1,
     }

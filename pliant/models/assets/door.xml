@@ -3,6 +3,7 @@
   <compiler angle="radian"/>
   <worldbody>
     <body name="door" pos="0.8 0.8 0">
+      <geom name="pin" type="cylinder" fromto="0 0 0 0 0 0.48" size="0.014" contype="0" conaffinity="0" group="2" rgba="0.22 0.23 0.25 1"/>
       <joint name="hinge" axis="0 0 -1" stiffness="0.4" damping="12"/>
       <!-- With the handle's 0.05 kg at 0.4 m, 0.2667 kg·m² about the hinge. -->
       <inertial mass="4.8" pos="0 -0.2 0.24" diaginertia="0.14 0.075 0.0667"/>

@@ -2,9 +2,13 @@
 <mujoco>
   <compiler angle="radian"/>
   <default>
-    <geom type="capsule" rgba="0.78 0.79 0.8 1"/>
-    <default class="painted"><geom rgba="1 0.42 0.04 1"/></default>
-    <default class="trim"><geom type="cylinder" contype="0" conaffinity="0" group="2" rgba="0.16 0.17 0.19 1"/></default>
+    <!-- Group 3, which viewers hide, holds the padded shapes that collide. Group 2 is for looks alone. -->
+    <geom type="capsule" group="3" rgba="0.42 0.44 0.47 1"/>
+    <default class="shell">
+      <geom type="ellipsoid" contype="0" conaffinity="0" group="2" rgba="0.8 0.81 0.83 1"/>
+      <default class="ring"><geom type="cylinder" rgba="1 0.42 0.04 1"/></default>
+      <default class="cap"><geom type="cylinder" rgba="0.22 0.23 0.25 1"/></default>
+    </default>
     <!-- Ranges: datasheet, exactly 170, 120 and 175 degrees. -->
     <default class="roll"><joint axis="0 0 1" range="-2.9670597283903604 2.9670597283903604"/></default>
     <default class="bend"><joint axis="0 1 0" range="-2.0943951023931953 2.0943951023931953"/></default>

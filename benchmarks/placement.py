@@ -70,8 +70,8 @@ def against_ssik(count):
             continue
         T, done = moved(chain.forward(true), rng), done + 1
         path = ToolPath.through(waypoints(T, t), request.path)
-        strain = Strain(world, gauge, Arm(chain, world.limits, path.fixed), path, False)
-        search = Search(strain, request.placement, "base")
+        strain = Strain(world, gauge, Arm(chain, world.limits, path.fixed), path, "base")
+        search = Search(strain, request.placement)
         _, searching = timed(next, search.placements())
         found, whole = timed(pliant.transfer, waypoints(T, t))
         candidates = search.poses(np.unique(np.concatenate(search.tried), axis=0))[0]

@@ -10,6 +10,7 @@ from test_models import JACO, SCARA, needs_jaco
 
 import pliant
 from pliant import poses
+from pliant.models.tool import ROD
 from pliant.models.world import TIP
 from pliant.transfer.rehearsal import hausdorff
 
@@ -189,3 +190,12 @@ def test_hausdorff_is_two_way_and_between_points():
     line = np.array([[0.0, 0, 0], [1, 0, 0]])
     assert hausdorff(line, np.array([[0, 0, 0], [0.5, 0.01, 0], [1, 0, 0]])) == pytest.approx(0.01)
     assert hausdorff(line, line / 2) == hausdorff(line / 2, line) == pytest.approx(0.5)
+
+
+def test_a_tool_that_skims_its_workpiece_does_not_flatten_the_ranking(circle, tmp_path):
+    """No placement changes that gap, so it must not hide the margins that a placement does change."""
+    cell = tmp_path / "cell.xml"
+    cell.write_text('<mujoco><worldbody><geom type="box" pos="0.55 0 0.38" size="0.1 0.1 0.01"/></worldbody></mujoco>')
+    free, skimming = (pliant.transfer(circle(), tool=ROD, scene=scene) for scene in (None, cell))
+    assert skimming.verdict.clearance_mm == pytest.approx(10, abs=0.1)
+    assert skimming.margin > 0.9 * free.margin and skimming.floor_map.margin.max() > 0.9 * free.floor_map.margin.max()

@@ -1,7 +1,7 @@
 """Asking MuJoCo about many configurations at once: the distance between shapes, and the torque in each joint."""
 
 import itertools
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import mujoco
 import numpy as np
@@ -53,6 +53,9 @@ class Gauge:
         self._outer = np.array(outer, bool) & ~self.touches
         self.standing = np.array([a in lifted and b.startswith("cell/") for a, b in self.names], bool)
         """The base against the cell: it stands clear or it does not, and by how much says nothing."""
+        hand = model.body_weldid[model.body("tool/body").id]
+        self._carried = np.array([model.body_weldid[model.geom_bodyid[a]] == hand for a, *_ in pairs], bool)
+        self._in_scene = np.array([b.startswith("scene/") for _, b in self.names], bool)
         self.sweep = np.zeros((len(pairs), model.nq))
         """(pair, joint): at most how far a pair's distance changes for a unit of each joint's motion."""
         levers = {geom: _levers(model, geom) for geom in {geom for pair in pairs for geom in pair[:2]}}
@@ -81,13 +84,15 @@ class Gauge:
             self._batch.bind(name) for name in ("sensordata", "M", "qfrc_bias", "qfrc_damper", "qfrc_spring")
         ]
 
-    def crowding(self, room: Array, bolted: bool) -> Array:
+    def crowding(self, room: Array, moves: Literal["base", "task"] | None, posed: bool) -> Array:
         """(sample,): from 0 with the surroundings out of sight, to 1 at the clearance.
 
-        Pairs that are close by design count only in their last millimetre: the arm's own, and a base that is
-        `bolted` down already or that stands on the other shape.
+        Pairs that are close by design count only in their last millimetre: the arm's own; a base that is bolted down
+        already or that stands on the other shape; and a tool that its path has `posed` beside a workpiece. `moves` is
+        what a search places.
         """
-        by_design = ~self._outer | (self.standing & (bolted | (np.abs(room - _TOUCH) < 0.9 * _TOUCH)))
+        by_design = ~self._outer | (self.standing & ((moves != "base") | (np.abs(room - _TOUCH) < 0.9 * _TOUCH)))
+        by_design |= posed & self._carried & (self._in_scene | (moves != "task"))
         share = room / SIGHT
         usage = 1 - share * (0.3 + 0.7 * np.maximum(share, 0))  # a small gap is worth little
         usage = np.where(by_design & (room > 0), 1 - room / np.where(self.standing, _TOUCH / 10, _TOUCH), usage)

@@ -39,10 +39,11 @@ class FloorMap:
 class Search:
     """A placement is [x, y, z, yaw]."""
 
-    def __init__(self, strain: Strain, settings: PlacementSettings, moves: Literal["base", "task"]) -> None:
+    def __init__(self, strain: Strain, settings: PlacementSettings) -> None:
+        assert strain.moves is not None
         self.strain, self.arm, self.path, self.settings = strain, strain.arm, strain.path, settings
-        self.moves: Literal["base", "task"] = moves
-        world, arm = strain.world, strain.arm
+        self.moves: Literal["base", "task"] = strain.moves
+        world, arm, moves = strain.world, strain.arm, strain.moves
         if moves == "task" and settings.mount != "floor":
             raise InputError("placement.mount is for a base that is searched for. Give this one's pose with --base.")
         self._u = self.path.knots(EFFORTS[0].spacing)

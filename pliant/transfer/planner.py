@@ -30,8 +30,8 @@ def solve(world: World, waypoints: Waypoints, request: Request) -> Solution:
     if path.timed:
         timing.as_given(path.stops[-1], request.slow_down, request.rate_hz)  # refuses what is too long, at once
     gauge = Gauge(world, request.check.clearance)
-    strain = Strain(world, gauge, Arm(Chain.of(world), world.limits, path.fixed), path, request.moves != "base")
-    search = request.moves and Search(strain, request.placement, request.moves)
+    strain = Strain(world, gauge, Arm(Chain.of(world), world.limits, path.fixed), path, request.moves)
+    search = request.moves and Search(strain, request.placement)
     failures: list[Solution] = []
     for curve in _candidates(strain, search, failures):
         solution = _attempt(world, gauge, curve, request)

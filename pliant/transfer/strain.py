@@ -1,12 +1,13 @@
 """How hard a configuration is on the arm, beyond its joint ranges: torque under load, singularity and clearance."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from pliant.arrays import Array, matvec
 from pliant.models.world import World
-from pliant.toolkit.kinematics import smallest_singular_value
+from pliant.toolkit.kinematics import AXIS, smallest_singular_value
 from pliant.transfer.arm import Arm
 from pliant.transfer.gauge import Gauge
 from pliant.transfer.path import ToolPath
@@ -25,7 +26,8 @@ class Strain:
     gauge: Gauge
     arm: Arm
     path: ToolPath
-    bolted: bool
+    moves: Literal["base", "task"] | None
+    """What a search places."""
 
     def along(self, u: Array, base: Array, frame: Array, singularity: bool = True) -> Strains:
         """At the knots `u`, for one placement."""
@@ -45,5 +47,5 @@ class Strain:
                 rows = J if min(self.arm.fixed, self.arm.size) > 3 and self.arm.size >= 6 else J[:, :3]
                 usage[:, _SINGULARITY] = 1 - smallest_singular_value(rows) / DEXTEROUS
         usage[:, _TORQUE] = (np.abs(torque) / np.nan_to_num(self.world.limits.torque, nan=np.inf)).max(axis=1)
-        usage[:, _CLEARANCE] = self.gauge.crowding(room, self.bolted)
+        usage[:, _CLEARANCE] = self.gauge.crowding(room, self.moves, self.path.fixed >= AXIS)
         return usage

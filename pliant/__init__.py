@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from pliant.workflows.stabilising import stability as stability
     from pliant.workflows.training import train as train
     from pliant.workflows.transferring import transfer as transfer
+    from pliant.workflows.viewing import view as view
 
 _HOMES = {
     "run": "workflows.running",
@@ -44,6 +45,7 @@ _HOMES = {
     "play": "workflows.playing",
     "calibrate": "workflows.calibrating",
     "export": "workflows.exporting",
+    "view": "workflows.viewing",
     "stability": "workflows.stabilising",
     "solve_ik": "workflows.solving",
     "export_policy": "workflows.policy_export",

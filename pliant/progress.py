@@ -1,12 +1,25 @@
 """The progress bar of long jobs: on standard error, or inline in Jupyter."""
 
+import html
+import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+Update = Callable[[int, str], None]
+"""Takes how much is done, and a note."""
+
+
+def in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return hasattr(ipython and ipython.get_ipython(), "kernel")
+
 
 @contextmanager
-def progress_bar(title: str, total: int, shown: bool = True) -> Iterator[Callable[[int, str], None]]:
-    """Yield `update(done, note)`."""
+def progress_bar(title: str, total: int, shown: bool = True) -> Iterator[Update]:
+    if shown and in_notebook():
+        yield _inline(title, total)
+        return
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
@@ -15,3 +28,16 @@ def progress_bar(title: str, total: int, shown: bool = True) -> Iterator[Callabl
     with Progress(*columns, console=Console(stderr=True), disable=not shown, refresh_per_second=4) as bar:
         task = bar.add_task(escape(title), total=total, note="")
         yield lambda done, note: bar.update(task, completed=done, note=escape(note))
+
+
+def _inline(title: str, total: int) -> Update:
+    """Plain HTML: Rich's bar would need ipywidgets in the kernel and in the browser."""
+    display, began = sys.modules["IPython"].display.display, time.monotonic()
+    output = display({"text/plain": title}, raw=True, display_id=True)
+
+    def update(done: int, note: str) -> None:
+        text = f"{done:,} of {total:,} in {time.monotonic() - began:.0f} s. {note}"
+        bar = f'{html.escape(title)} <progress value="{done}" max="{total}"></progress> {html.escape(text)}'
+        output.update({"text/html": bar, "text/plain": f"{title}: {text}"}, raw=True)
+
+    return update

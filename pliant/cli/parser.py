@@ -98,6 +98,12 @@ _COMMANDS = {
         "PATH",
         ["--format"],
     ),
+    "view": (
+        "watch a motion in a window, or write it as a video or a page",
+        ("source", "RUN|PLAN|JOINTS.csv", "a run, a plan, or joint samples"),
+        "FILE.mp4|.gif|.html",
+        [*_WORLD, "--task-frame", "--seed"],
+    ),
     "stability": (
         "predict whether the admittance bounces on a position servo",
         ("contact", "N/m", "the contact's stiffness"),
@@ -126,7 +132,7 @@ def parse(arguments: list[str]) -> dict[str, Any]:
         kind: dict[str, Any] = {"nargs": "?"} if name == "emulate" else {"type": float if metavar == "N/m" else str}
         command.add_argument(parameter, metavar=metavar, help=meaning, **kind)
         if output:
-            command.add_argument("-o", "--out", required=True, metavar=output, help="where to write")
+            command.add_argument("-o", "--out", required=name != "view", metavar=output, help="where to write")
             command.add_argument("--overwrite", action="store_true", help="replace what pliant wrote there before")
         for option in options:
             command.add_argument(option, **_OPTIONS[option])

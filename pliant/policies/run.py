@@ -31,6 +31,9 @@ class Run:
     world: World | None = None
     """The robot as it was placed, unless it is the task's own."""
 
+    def __repr__(self) -> str:
+        return f"<Run of {self.task} by {self.algo} on {self.robot}, seed {self.seed}>"
+
     def write(self, folder: Path) -> None:
         """Fill a folder that `storage.new_folder` gave."""
         manifest = {key: getattr(self, key) for key in _PLAIN}

@@ -1,6 +1,5 @@
 """The report's charts, each as the address of an inline image. They touch none of Matplotlib's global state."""
 
-import base64
 import io
 from typing import Any
 
@@ -10,12 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
 from pliant.arrays import Array
+from pliant.report.page import embedded
 
 _BLUE, _ORANGE, _GREY = "#2a6fb0", "#e8710a", "#8a8f98"
-
-
-def inline(svg: str) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
 def new_axes(*labels: tuple[str, str]) -> list[Any]:
@@ -36,7 +32,7 @@ def finished(axes: Any) -> str:
     text = io.StringIO()
     with matplotlib.rc_context({"svg.hashsalt": "pliant"}):
         axes.figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return inline(text.getvalue())
+    return embedded(text.getvalue().encode())
 
 
 def _plain(text: str) -> str:
@@ -56,6 +52,19 @@ def forces(t: Array, force: Array, episodes: Array, label: str, target: float) -
     colours = matplotlib.colormaps["viridis"](np.linspace(0.85, 0, len(force)))
     for values, count, colour in zip(force, episodes, colours, strict=True):
         axes.plot(t, values, color=colour, label=f"{count:,} episodes")
+    return finished(axes)
+
+
+def over_time(t: Array, signals: dict[str, Array]) -> str:
+    row = new_axes(*(("time (s)", label) for label in signals))
+    for axes, values in zip(row, signals.values(), strict=True):
+        axes.plot(t, values, color=_BLUE)
+    return finished(row[0])
+
+
+def joints(values: Array) -> str:
+    (axes,) = new_axes(("pose", "joint position"))
+    axes.plot(values, label=[f"q{number + 1}" for number in range(values.shape[1])])
     return finished(axes)
 
 

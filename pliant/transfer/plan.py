@@ -41,6 +41,9 @@ class Plan:
     hash: str | None = None
     """The one stated in that folder, by which a log names its plan."""
 
+    def __repr__(self) -> str:
+        return f"<Plan for {self.world.robot}: {len(self.motion.t):,} samples over {self.motion.t[-1]:.2f} s>"
+
     def check(self) -> Verdict:
         """Judge the samples afresh. A plan that was edited never passes."""
         verdict = check(self.world, self.motion, Gauge(self.world, self.clearance))

@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from pliant import poses, storage
 from pliant.arrays import Array, norm
+from pliant.models.world import World
 from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.plant import Configure, Plant
 from pliant.toolkit.task import ContactTask, Trace
@@ -21,6 +22,8 @@ class Playback:
     trace: Trace
     planned: Array
     """The tool point (time, 3) wanted at each time of the trace, in the task frame."""
+    world: World
+    """With the scene as it was met, where that is known."""
 
     @property
     def path_deviation(self) -> float:
@@ -56,7 +59,8 @@ def play_on_servo(plan: Plan, servo: ServoSettings, configure: Configure) -> Pla
             plant.latch(index == plan.task[0])
         plant.hold(target, servo)
     trace = plant.trace(np.arange(len(held)) / servo.rate_hz, np.stack(samples, 1), np.zeros((1, len(held), 1, 1)))
-    return Playback(trace.episode(0), poses.apply(poses.inverse(plan.world.frame), plan.poses[held, :3, 3]))
+    planned = poses.apply(poses.inverse(plan.world.frame), plan.poses[held, :3, 3])
+    return Playback(trace.episode(0), planned, plan.world.configured(configure))
 
 
 def hausdorff(first: Array, second: Array) -> float:

@@ -1,6 +1,7 @@
 """`pliant calibrate`."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,12 @@ import tomli_w
 
 from pliant import poses, storage
 from pliant.errors import InputError
-from pliant.report import playback_page
+from pliant.report.page import Figure, Page
 from pliant.toolkit.control import ServoSettings
 from pliant.transfer import calibration
 from pliant.transfer.calibration import Estimate, Findings
 from pliant.transfer.hardware import protocol, review
-from pliant.transfer.hardware.log import read_log
+from pliant.transfer.hardware.log import Log, read_log
 from pliant.transfer.hardware.sensing import Flange
 from pliant.transfer.hardware.settings import LagSettings
 from pliant.transfer.hardware.touch import planned_force
@@ -24,17 +25,21 @@ from pliant.workflows.checking import open_plan, task_options
 from pliant.workflows.options import Settings, gather
 from pliant.workflows.outputs import require_new_file
 from pliant.workflows.playing import hash_of
+from pliant.workflows.showing import Shown
 
 _AS_PLANNED = {"contact.offset": 0.001, "contact.stiffness": 0.1}
 """How near to the plan a quantity without a setting must be: in metres, and as a share."""
+_ERRORS = "Each ± is two standard errors, from the scatter about the fit. It cannot show a bias of the robot's sensors."
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class Calibration(Shown):
     estimates: dict[str, Estimate]
     settings: dict[str, Any]
     """What was determined, by key: `settings=` of any workflow takes it."""
     notes: list[str]
+    page: Callable[[], Page]
+    """Draws planned against measured."""
     path: Path | None = None
     report: Path | None = None
 
@@ -79,25 +84,32 @@ def calibrate(
     rows, air = read_log(log, hash_of(plan))
     findings = calibration.calibrate(plan, task, rows, air, options[ServoSettings], options[LagSettings].assumed)
     values, notes = _settings(plan, findings)
-    if not (files and values):
-        return Calibration(findings.estimates, values, notes)
 
-    result, flange = Calibration(findings.estimates, values, notes, *files), Flange.of(plan.world)
-    shown = rows[rows.fresh]
-    on_plan = np.isin(shown.phase, ("approach", "task", "retreat")) & (not air)
-    planned = planned_force(plan)[np.rint(shown.sample).astype(int).clip(0, len(plan.poses) - 1)] * on_plan[:, None]
-    error = flange.point(shown.measured) - flange.point(shown.planned)
-    figures = [playback_page.whole_log(shown.t, shown.phase, planned, shown.force, error)]
-    if playback := review.playback_of(rows, plan, plan.world, options[ServoSettings].delay, False):
-        figures.append(playback_page.against_plan(playback, planned_force(plan), plan.rate_hz, "the robot's log"))
-    if findings.pressed:
-        figures.append(playback_page.spring(*findings.pressed))
-    page = playback_page.calibration_page(Path(log).name, findings.estimates, notes, figures)
+    def page() -> Page:
+        shown = _figures(plan, rows, air, options[ServoSettings].delay, findings)
+        title = f"calibration from {Path(log).name}"
+        return Page(title, facts=findings.estimates, figures=shown, warnings=notes, note=_ERRORS)
+
+    if not (files and values):
+        return Calibration(findings.estimates, values, notes, page)
     comments = "".join(f"# {key}: {estimate}\n" for key, estimate in findings.estimates.items())
     with storage.new_file(files[0]) as toml, storage.new_file(files[1]) as html:
         toml.write_text(f"{comments}\n{tomli_w.dumps(_nested(values))}", "utf-8")
-        html.write_text(page, "utf-8")
-    return result
+        html.write_text(page().html(), "utf-8")
+    return Calibration(findings.estimates, values, notes, page, *files)
+
+
+def _figures(plan: Plan, rows: Log, air: bool, delay: int, findings: Findings) -> list[Figure]:
+    from pliant.report import playback_figures  # loads Matplotlib
+
+    shown, flange = rows[rows.fresh], Flange.of(plan.world)
+    on_plan = np.isin(shown.phase, ("approach", "task", "retreat")) & (not air)
+    planned = planned_force(plan)[np.rint(shown.sample).astype(int).clip(0, len(plan.poses) - 1)] * on_plan[:, None]
+    error = flange.point(shown.measured) - flange.point(shown.planned)
+    figures = [playback_figures.whole_log(shown.t, shown.phase, planned, shown.force, error)]
+    if playback := review.playback_of(rows, plan, plan.world, delay, False):
+        figures.append(playback_figures.against_plan(playback, planned_force(plan), plan.rate_hz, "the robot"))
+    return figures + ([playback_figures.spring(*findings.pressed)] if findings.pressed else [])
 
 
 def _settings(plan: Plan, findings: Findings) -> tuple[dict[str, Any], list[str]]:

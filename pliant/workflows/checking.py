@@ -19,6 +19,11 @@ from pliant.transfer.plan import Plan
 from pliant.transfer.settings import CheckSettings, UnitSettings
 from pliant.transfer.verdict import Verdict
 from pliant.workflows.options import Options, Settings, Target, gather
+from pliant.workflows.showing import Shown
+
+
+class Check(Verdict, Shown):
+    """The checker's verdict."""
 
 
 def check(
@@ -31,7 +36,7 @@ def check(
     scene: str | Path | None = None,
     settings: Settings = None,
     config: str | Path | None = None,
-) -> Verdict:
+) -> Check:
     """Judge a plan, or a CSV file of joint samples, against the robot's limits and the cell.
 
     A plan brings its own robot, tool, base and cell; `limits.*` and `check.clearance` may still be set.
@@ -41,10 +46,10 @@ def check(
         options = Options(given)
         world = target.world(options)
         motion = read_joints(source, world, options[UnitSettings])
-        return checker.check(world, motion, Gauge(world, options[CheckSettings].clearance))
+        return Check(**vars(checker.check(world, motion, Gauge(world, options[CheckSettings].clearance))))
     plan = open_plan(source)
     target.require_unused("a plan holds its own world, unlike its joints.csv on its own")
-    return overridden(plan, given).check()
+    return Check(**vars(overridden(plan, given).check()))
 
 
 def open_plan(source: str | Path | Plan) -> Plan:

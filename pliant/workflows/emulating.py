@@ -29,10 +29,11 @@ from pliant.transfer.hardware.touch import Contact
 from pliant.transfer.plan import Plan
 from pliant.workflows.checking import open_plan, overridden, task_options
 from pliant.workflows.options import Options, Settings, Target, gather
+from pliant.workflows.showing import Shown
 
 
 @dataclass(frozen=True)
-class Emulation:
+class Emulation(Shown):
     ok: bool
     """Whether a client came, and left with `end`."""
     seconds: float

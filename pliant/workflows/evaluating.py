@@ -76,13 +76,17 @@ def evaluate(
             episodes = planned.skill.perform(mode, simulation, batch, noise=noise)
         scored.append(task.scores(episodes))
         index = scored[-1][task.error].argmax()
-        worst = max(worst, [scored[-1][task.error][index], start, episodes.episode(index)], key=lambda kept: kept[:2])
+        worst = max(
+            worst,
+            [scored[-1][task.error][index], start, episodes.episode(index), batch[index]],
+            key=lambda kept: kept[:2],
+        )
         simulation.reset(batch, noise)
         baselines.append(task.scores(simulation.run()))
     if trace is not None:
         write_trace(trace, task, worst[2])
     scores, baseline = (_summary(batches, scenes is not None) for batches in (scored, baselines))
-    return Evaluation(world.robot, mode, scores, baseline, stability if yields else None, worst[2])
+    return Evaluation(world.robot, mode, scores, baseline, stability if yields else None, worst[2], worst[3], world)
 
 
 def write_trace(path: str | Path, task: ContactTask | None, trace: Trace) -> None:

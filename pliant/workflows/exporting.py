@@ -18,6 +18,7 @@ from pliant.transfer.verdict import Verdict
 from pliant.workflows.checking import open_plan, task_options, tightened
 from pliant.workflows.options import Settings, gather
 from pliant.workflows.outputs import require_new_file
+from pliant.workflows.showing import Shown
 
 _WRITERS = {"csv": exports.write_csv, "ros2": exports.write_bag}
 FORMATS = (*_WRITERS, "numpy")
@@ -26,7 +27,7 @@ _SAME_PLACE, _SAME_SHARE = 0.0005, 0.05
 
 
 @dataclass(frozen=True)
-class Export:
+class Export(Shown):
     path: Path | None
     """None if the plan does not pass its check."""
     verdict: Verdict

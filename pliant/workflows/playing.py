@@ -35,12 +35,15 @@ from pliant.transfer.robustness import MODES
 from pliant.transfer.verdict import Verdict
 from pliant.workflows.checking import open_plan, task_options, tightened
 from pliant.workflows.options import Options, Settings, gather
+from pliant.workflows.showing import Shown
 
 _RATES = (100, 500)
+_NOT_CONFIRMED = "Not confirmed, so the arm was not moved. Type yes, or pass --yes."
 
 
 @dataclass(frozen=True, eq=False)
-class Played:
+class Played(Shown):
+    plan: Plan
     verdict: Verdict
     where: str
     stopped: str | None
@@ -111,7 +114,7 @@ def play(
         if yes:
             print(summary, file=sys.stderr, flush=True)
         elif not confirm(summary):
-            return Played(playing.verdict, where, "Not confirmed, so the arm was not moved. Type yes, or pass --yes.")
+            return Played(playing.plan, playing.verdict, where, _NOT_CONFIRMED)
     return playing.perform(lambda: SocketLink(host, port), path, where)
 
 
@@ -149,7 +152,7 @@ class Playing:
         plan, programme, path = self.plan, self.programme, None if log is None else Path(log)
         if programme is None:
             cause = "was edited" if not plan.intact else "does not pass its check"
-            return Played(self.verdict, where, f"The plan {cause}, so the arm was not moved.")
+            return Played(plan, self.verdict, where, f"The plan {cause}, so the arm was not moved.")
         air = programme.air is not None
         recorder = Recorder(path, hash_of(plan) if path else "", programme.mode, programme.speed, air)
         try:
@@ -157,7 +160,7 @@ class Playing:
         except PliantError:  # there was no connection, so there is nothing to keep
             recorder.discard()
             raise
-        result = Played(self.verdict, where, outcome.stopped, probe=outcome.spring, log=outcome.log, path=path)
+        result = Played(plan, self.verdict, where, outcome.stopped, probe=outcome.spring, log=outcome.log, path=path)
         if outcome.stopped:
             return result
         task = None if air else self.task

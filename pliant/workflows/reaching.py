@@ -79,6 +79,21 @@ def evaluate_reach(
     return ReachEvaluation(run.robot, scores.summary(), scores)
 
 
+def tour(run: Run, target: Target, given: dict[str, Any], seed: int) -> tuple[World, Motion, Array]:
+    """The policy on its way to three drawn goals in turn, and the goal (time, 4, 4) at each sample."""
+    from pliant.policies.reach_evaluation import Runner  # loads JAX
+
+    arm, rng = arm_for(run.task, Options(given, None, run.settings), target, run), np.random.default_rng([seed, 3])
+    runner, paths, frames = Runner(arm, Actor.of(run.weights), randomize=False), [], []
+    for _ in range(3):
+        start = paths[-1][-1:] if paths and run.task != "reach-fixed" else arm.collisions.draw(rng, 1)
+        goals = arm.draw_goals(rng, 1)
+        paths.append(runner.paths(start, goals, 0)[0])
+        frames.append(arm.pose_of(goals.goal).repeat(len(paths[-1]), axis=0))
+    joints = np.concatenate(paths)
+    return arm.world, Motion(runner.timestep * np.arange(len(joints)), joints), np.concatenate(frames)
+
+
 def _joints(value: Any, arm: ReachingArm, what: str) -> Array:
     """A user's joint pose, which must be within range and free of collisions."""
     world = arm.world

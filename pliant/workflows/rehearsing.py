@@ -57,13 +57,13 @@ def on_servo(plan: Plan, given: dict[str, Any]) -> Rehearsal:
     plan = overridden(plan, given)
     verdict = plan.check()
     if verdict.violations:
-        return Rehearsal(verdict, {}, None)
+        return Rehearsal(plan, verdict, {}, None)
     options, task = task_options(plan, given)
     servo = options[ServoSettings]
     if task:  # refuses an M and B that were forced and would bounce
         rig_up(task, plan.world, options[AdmittanceSettings], options[SimulationSettings], servo)
     playback = play_on_servo(plan, servo, task.configure if task else lambda scene: None)
-    return Rehearsal(verdict, playback.scores(plan, task), playback)
+    return Rehearsal(plan, verdict, playback.scores(plan, task), playback)
 
 
 def on_emulator(plan: Plan) -> Played | None:
@@ -73,4 +73,4 @@ def on_emulator(plan: Plan) -> Played | None:
     try:
         return cast(Played, rehearse(plan, via="emulator"))
     except PliantError as error:
-        return Played(plan.check(), "the emulator", str(error))
+        return Played(plan, plan.check(), "the emulator", str(error))

@@ -1,5 +1,7 @@
-"""Handing a finished job's results to the report."""
+"""Each workflow's result as a page: the report of `pliant run`, and what Jupyter shows."""
 
+from dataclasses import replace
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -9,15 +11,164 @@ from pliant.arrays import Array, norm
 from pliant.policies.ppo_run import curve_of
 from pliant.policies.run import Run
 from pliant.report import figures, ppo_figures
-from pliant.report.page import Figure, Page
-from pliant.report.playback_page import against_plan
+from pliant.report.page import Animation, Figure, Page, embedded
+from pliant.report.playback_figures import against_plan
+from pliant.report.player import player
+from pliant.toolkit.stability import Stability
+from pliant.toolkit.task import ContactTask, Trace
 from pliant.transfer.hardware.touch import planned_force
-from pliant.workflows.results import Job
+from pliant.transfer.verdict import Verdict
+from pliant.workflows import clips
+from pliant.workflows.calibrating import Calibration
+from pliant.workflows.playing import Played
+from pliant.workflows.results import Evaluation, Job, ReachEvaluation, Rehearsal, Training, Transfer
 from pliant.workflows.skills import Setup
+from pliant.workflows.solving import JointPath
 from pliant.workflows.transferring import draw_floor_map
+from pliant.workflows.viewing import View
 
 
-def _enac_learning(record: dict[str, Array], label: str, target_force: float) -> list[Figure]:
+@singledispatch
+def page_of(result: Any) -> Page:
+    """Of a result that has no page of its own: its text, and what `--json` prints."""
+    facts = {key: value for key, value in result.to_json().items() if value not in (None, [])}
+    return Page(type(result).__name__, facts=facts, note=str(result))
+
+
+@page_of.register
+def _stability(result: Stability) -> Page:
+    contacts = {"Contact": result.contact_n_per_m, "Stiffest that is stable": result.stiffest_n_per_m}
+    facts = {name: f"{value:,.0f} N/m" for name, value in contacts.items()}
+    return Page("Stable" if result.ok else "It would bounce", facts=facts, note=f"{result}.")
+
+
+@page_of.register
+def _training(result: Training, setup: Setup | None = None) -> Page:
+    run, summary = result.run, result.run.summary
+    scores = {f"{run.robot}, {stage}": summary[stage] for stage in ("untrained", "trained") if stage in summary}
+    facts = {"Seed": run.seed} | {
+        unit.title(): f"{summary[unit]:,}" for unit in ("episodes", "steps") if unit in summary
+    }
+    shown = _ppo_learning(run) if run.algo == "ppo" else _enac_learning(run.record, setup or Setup.of(run, {}))
+    return Page(f"Trained in {result.seconds:.0f} s", scores=scores, facts=facts, figures=shown)
+
+
+@page_of.register
+def _evaluation(result: Evaluation) -> Page:
+    scores = _rows("untrained", result.untrained) | _rows(result.mode, result.scores)
+    task, trace = result.task, result.trace
+    which = "The worst of the scenes." if len(scores) > 2 else "Without noise."
+    signals = {_label(name, index): values for index, (name, values) in enumerate(task.signals(trace).items())}
+    shown = [Figure("The episode", which, figures.over_time(trace.t, signals), True), *_ellipses(task, trace)]
+    facts = {"Admittance": result.stability} if result.stability else {}
+    return Page(f"{task.section} on {result.robot}", scores=scores, facts=facts, figures=shown)
+
+
+@page_of.register
+def _reach_evaluation(result: ReachEvaluation) -> Page:
+    episodes, spreads = result.episodes, {k: v for k, v in result.scores.items() if isinstance(v, dict)}
+    facts = {name: f"{value:g}" for name, value in result.scores.items() if isinstance(value, int | float)}
+    drawn = ppo_figures.workspace_map(episodes.goals, episodes.position, episodes.succeeded)
+    shown = [Figure("Error over the workspace", "", figures.finished(drawn.axes[0]), True)]
+    return Page(f"Unseen goals on {result.robot}", scores=spreads, facts=facts, figures=shown)
+
+
+@page_of.register
+def _verdict(verdict: Verdict) -> Page:
+    if not verdict.margins:
+        return Page("Check", verdict)
+    facts = {
+        "Least clearance": "ample" if verdict.clearance_mm is None else f"{verdict.clearance_mm:.1f} mm",
+        "Distance to singularity": f"{verdict.singularity:.4f} at {verdict.singularity_time:.2f} s",
+    }
+    note = "The least share of each limit that is left, over the exact samples."
+    shown = [Figure("Margins to the limits", note, figures.margins(verdict.margins))]
+    return Page("Check", verdict, facts=facts, figures=shown)
+
+
+@page_of.register
+def _transfer(result: Transfer) -> Page:
+    page, places = _verdict(result.verdict), {"Base": result.base, "Task frame": result.task_frame}
+    facts = {f"{name} (x, y, z, qw, qx, qy, qz)": poses.to_text(T) for name, T in places.items()}
+    if tolerance := result.tolerance:
+        facts["The base may be off by at least"] = f"{tolerance.position_mm:g} mm, or {tolerance.yaw_deg:g}°"
+    if result.plan:
+        facts["Plan"] = f"{len(result.plan.motion.t):,} samples over {result.plan.motion.t[-1]:.2f} s"
+    if result.plan and result.floor_map:
+        note = "The worst margin in position, speed, torque and singularity, at a few poses of the path."
+        page.figures.append(Figure("Placement", note, embedded(draw_floor_map(result).encode())))
+    return replace(page, title=f"Transfer to {result.robot}", facts=facts | page.facts)
+
+
+@page_of.register(Rehearsal)
+def _rehearsal(result: Rehearsal | Played, where: str = "the simulated servo") -> Page:
+    plan, playback = result.plan, result.playback
+    scores = {f"{plan.world.robot}, on {where}": result.scores} if result.scores else {}
+    shown = [against_plan(playback, planned_force(plan), plan.rate_hz, where)] if playback else []
+    title = f"{'Played' if playback else 'Not played to its end'} on {where}"
+    return Page(title, None if result.verdict.ok else result.verdict, scores, figures=shown)
+
+
+@page_of.register
+def _played(result: Played) -> Page:
+    probe = result.probe
+    facts = {"Probed": f"{probe.stiffness:,.0f} N/m, {1000 * probe.offset:+.1f} mm from the plan"} if probe else {}
+    return replace(_rehearsal(result, result.where), facts=facts, warnings=[result.stopped] if result.stopped else [])
+
+
+@page_of.register
+def _own(result: View | Calibration) -> Page:
+    return result.page()
+
+
+@page_of.register
+def _joint_path(result: JointPath) -> Page:
+    facts = {"Solved": result.solved, "In time": result.in_time, "Largest error": f"{result.error:.2g}"}
+    return Page("IK of the path", facts=facts, figures=[Figure("", "", figures.joints(result.joints))])
+
+
+@page_of.register
+def _job(job: Job) -> Page:
+    run = job.training.run
+    setup = None if job.stability is None else Setup.of(run, {})
+    training, moved = _training(job.training, setup), _transfer(job.transfer)
+    scores, facts, shown, warnings = training.scores, training.facts | moved.facts, training.figures, []
+    rehearsal, robot, animation = job.rehearsal, job.transfer.robot, None
+    if setup:
+        facts["Admittance on the target"] = job.stability
+        shown += _ellipses(setup.task, setup.skill.episode)
+    else:
+        facts["The plan ends off the goal by"] = f"{job.transfer.error_mm:.2f} mm"
+    if rehearsal and rehearsal.playback:
+        scores[f"{robot}, rehearsed"] = rehearsal.scores
+        animation = Animation("The rehearsal", player(clips.of_result(rehearsal)))
+        shown += [_two_robots(run.robot, setup, rehearsal)] if setup else []
+    shown += moved.figures
+    if job.emulated:
+        played = _played(job.emulated)
+        scores, shown = scores | played.scores, shown + played.figures
+        warnings = [f"Playback on the emulator was stopped. {reason}" for reason in played.warnings]
+    title = f"{setup.task.section if setup else run.task} on {robot}"
+    note = "All figures come from simulation; nothing here has run on a physical robot."
+    return Page(title, job.transfer.verdict, scores, facts, shown, animation, job.study, warnings, note)
+
+
+def _rows(title: str, scores: dict[str, Any]) -> dict[str, dict[str, float]]:
+    """One row, or one for the median and one for the worst."""
+    first = next(iter(scores.values()))
+    if not isinstance(first, dict):
+        return {title: scores}
+    return {f"{title}, {which}": {name: each[which] for name, each in scores.items()} for which in first}
+
+
+def _label(signal: str, index: int = 0) -> str:
+    """A task's first signal is a force."""
+    return signal.replace("_", " ") + (" (N)" if index == 0 else " (N/m)" * (signal == "stiffness"))
+
+
+def _enac_learning(record: dict[str, Array], setup: Setup) -> list[Figure]:
+    t, force, episodes = (record[f"snapshots.{name}"] for name in ("t", "force", "episodes"))
+    label = _label(next(iter(setup.task.signals(setup.skill.episode))))
     return [
         Figure(
             "Learning curve",
@@ -27,9 +178,7 @@ def _enac_learning(record: dict[str, Array], label: str, target_force: float) ->
         Figure(
             "Force as training proceeds",
             "The policy after so many episodes, in the nominal scene and without exploration.",
-            figures.forces(
-                record["snapshots.t"], record["snapshots.force"], record["snapshots.episodes"], label, target_force
-            ),
+            figures.forces(t, force, episodes, label, setup.task.target_force),
         ),
     ]
 
@@ -43,69 +192,22 @@ def _ppo_learning(run: Run) -> list[Figure]:
     return [Figure(*captions[name], figures.finished(figure.axes[0]), True) for name, figure in drawn.items()]
 
 
-def _margins(job: Job) -> Figure:
-    note = "The least share of each limit that is left, over the exact samples of the plan."
-    return Figure("Margins to the limits", note, figures.margins(job.transfer.verdict.margins))
+def _ellipses(task: ContactTask, episode: Trace) -> list[Figure]:
+    if len(task.axes) != 2 or not episode.stiffness.any():
+        return []
+    plane = np.array(task.axes).T
+    drawing = figures.ellipses(episode.position @ plane, task.reference(episode.t) @ plane, episode.stiffness)
+    return [Figure("Path and stiffness", "Each ellipse is K at that moment: long where the tool is stiff.", drawing)]
 
 
-def _page(title: str, job: Job, scores: dict[str, Any], facts: dict[str, Any], shown: list[Figure]) -> str:
-    """With what `play` did on the emulator."""
-    plan, played = job.transfer.plan, job.emulated
-    if plan and played and played.playback:
-        scores = scores | {f"{job.transfer.robot}, played on the emulator": played.scores}
-        shown = [*shown, against_plan(played.playback, planned_force(plan), plan.rate_hz, "the emulator's readings")]
-    elif played:
-        facts = {"Playback on the emulator was stopped": played.stopped} | facts
-    return Page(f"{title} on {job.transfer.robot}", job.transfer.verdict, scores, facts, shown, job.study).html()
-
-
-def _budget(run: Run) -> dict[str, Any]:
-    return {"Seed": run.seed} | {
-        unit.title(): f"{run.summary[unit]:,}" for unit in ("episodes", "steps") if unit in run.summary
-    }
-
-
-def reach_report(job: Job) -> str:
-    run, moved = job.training.run, job.transfer
-    scores, shown = {"unseen goals": run.summary["trained"]}, _ppo_learning(run)
-    if moved.plan and job.rehearsal:
-        scores["the plan, rehearsed"] = job.rehearsal.scores
-        shown.append(_margins(job))
-    facts = _budget(run) | {"Goal (x, y, z, qw, qx, qy, qz)": poses.to_text(moved.task_frame)}
-    facts["The plan ends off the goal by"] = f"{moved.error_mm:.2f} mm"
-    return _page(run.task, job, scores, facts, shown)
-
-
-def contact_report(job: Job, setup: Setup) -> str:
-    run, task, episode = job.training.run, setup.task, setup.skill.episode
-    plan, playback = job.transfer.plan, job.rehearsal and job.rehearsal.playback
-    name, force = next(iter(task.signals(episode).items()))
-    label = f"{name.replace('_', ' ')} (N)"
-    scores = {f"{run.robot}, {stage}": run.summary[stage] for stage in ("untrained", "trained")}
-    shown = _ppo_learning(run) if run.algo == "ppo" else _enac_learning(run.record, label, task.target_force)
-    if len(task.axes) == 2:
-        plane = np.array(task.axes).T
-        drawing = figures.ellipses(episode.position @ plane, task.reference(episode.t) @ plane, episode.stiffness)
-        shown.append(
-            Figure("Path and stiffness", "Each ellipse is K at that moment: long where the tool is stiff.", drawing)
-        )
-    if plan and playback and job.rehearsal:
-        robot, during = plan.world.robot, playback.trace.between(*plan.task)
-        scores[f"{robot}, rehearsed"] = job.rehearsal.scores
-        paths = {run.robot: episode.position, robot: during.position}
-        loads = {run.robot: (episode.t, force), robot: (during.t, task.signals(during)[name])}
-        lag = 1000 * norm(playback.planned - playback.trace.position)[plan.task[0] : plan.task[1] + 1]
-        note = "The learned motion, and its rehearsal on the simulated joint servo. The servo lags along the path."
-        shown.append(
-            Figure(f"{run.robot} against {robot}", note, figures.comparison(paths, loads, (during.t, lag), label), True)
-        )
-        shown.append(_margins(job))
-        if job.transfer.floor_map:
-            note = "The worst margin in position, speed, torque and singularity, at a few poses of the path."
-            shown.append(Figure("Placement", note, figures.inline(draw_floor_map(job.transfer))))
-    facts = _budget(run) | {"Admittance on the target": job.stability}
-    for title, T in (("Base", job.transfer.base), ("Task frame", job.transfer.task_frame)):
-        facts[f"{title} (x, y, z, qw, qx, qy, qz)"] = poses.to_text(T)
-    if tolerance := job.transfer.tolerance:
-        facts["The base may be off by at least"] = f"{tolerance.position_mm:g} mm, or {tolerance.yaw_deg:g}°"
-    return _page(task.section, job, scores, facts, shown)
+def _two_robots(trained_on: str, setup: Setup, rehearsal: Rehearsal) -> Figure:
+    plan, playback, episode = rehearsal.plan, rehearsal.playback, setup.skill.episode
+    assert playback is not None
+    robot, during = plan.world.robot, playback.trace.between(*plan.task)
+    name, force = next(iter(setup.task.signals(episode).items()))
+    paths = {trained_on: episode.position, robot: during.position}
+    loads = {trained_on: (episode.t, force), robot: (during.t, setup.task.signals(during)[name])}
+    lag = 1000 * norm(playback.planned - playback.trace.position)[plan.task[0] : plan.task[1] + 1]
+    note = "The learned motion, and its rehearsal on the simulated joint servo. The servo lags along the path."
+    drawing = figures.comparison(paths, loads, (during.t, lag), _label(name))
+    return Figure(f"{trained_on} against {robot}", note, drawing, True)

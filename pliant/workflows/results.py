@@ -8,15 +8,17 @@ import numpy as np
 
 from pliant import poses
 from pliant.arrays import Array
+from pliant.models.world import World
 from pliant.policies.run import Run
 from pliant.toolkit.stability import Stability
-from pliant.toolkit.task import Trace
+from pliant.toolkit.task import ContactTask, Trace
 from pliant.transfer.placement import FloorMap
 from pliant.transfer.plan import Plan
 from pliant.transfer.rehearsal import Playback
 from pliant.transfer.robustness import Study
 from pliant.transfer.tolerance import Tolerance
 from pliant.transfer.verdict import Verdict
+from pliant.workflows.showing import Shown
 
 if TYPE_CHECKING:
     from pliant.policies.reach_evaluation import ReachScores
@@ -35,7 +37,7 @@ def _text(path: Path | None) -> str | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class Training(Shown):
     run: Run
     path: Path | None
     seconds: float
@@ -53,7 +55,7 @@ class Training:
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Evaluation(Shown):
     robot: str
     mode: str
     scores: dict[str, Any]
@@ -62,7 +64,9 @@ class Evaluation:
     stability: Stability | None
     """None if the robot only follows a trajectory."""
     trace: Trace
-    """Of the nominal scene, or of the worst of those drawn."""
+    task: ContactTask
+    """The nominal scene, or the worst of those drawn, and its episode."""
+    world: World
     ok = True
 
     def to_json(self) -> dict[str, Any]:
@@ -81,7 +85,7 @@ class Evaluation:
 
 
 @dataclass(frozen=True, eq=False)
-class ReachEvaluation:
+class ReachEvaluation(Shown):
     robot: str
     scores: dict[str, Any]
     """`episodes`, `success`, and the errors, each with a `median`, a `p95` and a `max`."""
@@ -97,7 +101,7 @@ class ReachEvaluation:
 
 
 @dataclass(frozen=True, eq=False)
-class Transfer:
+class Transfer(Shown):
     verdict: Verdict
     plan: Plan | None
     """None if there are violations. With limits that are unchecked there is a plan, but it is not `ok`."""
@@ -141,7 +145,8 @@ class Transfer:
 
 
 @dataclass(frozen=True, eq=False)
-class Rehearsal:
+class Rehearsal(Shown):
+    plan: Plan
     verdict: Verdict
     """The plan's check. A plan with violations is not rehearsed, and has no scores."""
     scores: dict[str, float]
@@ -161,7 +166,7 @@ class Rehearsal:
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class Job(Shown):
     training: Training
     transfer: Transfer
     rehearsal: Rehearsal | None

@@ -12,7 +12,7 @@ from pliant.transfer.robustness import study
 from pliant.workflows.options import DEFAULT_ROBOT, Settings, Target, gather, require_seed
 from pliant.workflows.reaching import Errand, complete_errand, require_no_errand, transfer_reach
 from pliant.workflows.rehearsing import on_emulator, on_servo
-from pliant.workflows.reporting import contact_report, reach_report
+from pliant.workflows.reporting import page_of
 from pliant.workflows.results import Job
 from pliant.workflows.skills import Setup
 from pliant.workflows.training import train, untrained
@@ -54,10 +54,9 @@ def run(
     learning = {"algo": algo, "seed": seed, "episodes": episodes, "steps": steps, "progress": progress}
     if is_reaching(task):
         job = _reaching(str(task), target, given, learning, start, goal, slow_down)
-        report = reach_report(job)
     else:
-        job, setup = _contact(task, target, given, learning, slow_down)
-        report = contact_report(job, setup)
+        job = _contact(task, target, given, learning, slow_down)
+    report = page_of(job).html()
     with storage.new_folder(out, overwrite) as folder:
         (folder / "run").mkdir()
         job.training.run.write(folder / "run")
@@ -74,7 +73,7 @@ def run(
 
 def _contact(
     task: TaskLike, target: Target, given: dict[str, Any], learning: dict[str, Any], slow_down: SlowDown
-) -> tuple[Job, Setup]:
+) -> Job:
     setup = untrained(task, given)[0]
     stability = setup.rig(setup.world(target))[1]  # a bad model or an unstable set-up is refused before training
 
@@ -87,7 +86,7 @@ def _contact(
         if moved.slow_down == 1:  # the policy and the schedule run at the task's own pace
             posture = plan.motion.joints[plan.task[0] : plan.task[1] + 1]
             robustness = study(setup.task, setup.skill, setup.rig(plan.world, posture)[0], learning["seed"])
-    return Job(training, moved, rehearsal, robustness, stability, _REPORT, plan and on_emulator(plan)), setup
+    return Job(training, moved, rehearsal, robustness, stability, _REPORT, plan and on_emulator(plan))
 
 
 def _reaching(

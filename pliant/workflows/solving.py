@@ -15,10 +15,11 @@ from pliant.transfer.ik import curves
 from pliant.transfer.path import ToolPath
 from pliant.transfer.settings import PathSettings, UnitSettings
 from pliant.workflows.options import Options, Settings, Target, gather
+from pliant.workflows.showing import Shown
 
 
 @dataclass(frozen=True, eq=False)
-class JointPath:
+class JointPath(Shown):
     joints: Array
     """(pose, joint)."""
     error: float
@@ -27,6 +28,10 @@ class JointPath:
     """Whether every pose is reached inside the joint ranges, without a jump."""
     in_time: bool
     """Whether it is solved, and a timed path is also within the limits of speed and acceleration."""
+
+    def __str__(self) -> str:
+        outcome = "solved" if self.in_time else "solved, but too fast" if self.solved else "not solved"
+        return f"{len(self.joints):,} poses {outcome}; the largest error is {self.error:.2g}"
 
 
 def solve_ik(

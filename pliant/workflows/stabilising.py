@@ -7,9 +7,14 @@ from pliant.toolkit.admittance import Admittance, AdmittanceSettings
 from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.stability import Loop, Stability
 from pliant.workflows.options import Options, Settings, gather
+from pliant.workflows.showing import Shown
 
 
-def stability(contact: float, *, settings: Settings = None, config: str | Path | None = None) -> Stability:
+class Prediction(Stability, Shown):
+    """Of the linear model."""
+
+
+def stability(contact: float, *, settings: Settings = None, config: str | Path | None = None) -> Prediction:
     """Whether the admittance, on a position servo, is stable on a contact of this stiffness in N/m.
 
     M, B and the range of K are `admittance.*`, by default the paper's; the rate, lag and delay are `servo.*`.
@@ -20,4 +25,4 @@ def stability(contact: float, *, settings: Settings = None, config: str | Path |
     forced = options[AdmittanceSettings]
     axes = max(len(forced.mass or "1"), len(forced.damping or "1"))
     admittance = Admittance.of(forced, axes, sum(forced.stiffness_range) / 2)
-    return Stability.of(Loop.of_servo(options[ServoSettings]), admittance, contact)
+    return Prediction.of(Loop.of_servo(options[ServoSettings]), admittance, contact)

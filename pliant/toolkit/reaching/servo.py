@@ -88,8 +88,14 @@ class MjxServo:
     """MuJoCo's JAX engine, for accelerators."""
 
     def __init__(self, model: mujoco.MjModel) -> None:
-        with contextlib.redirect_stdout(io.StringIO()):  # it prints that Warp, which is not used here, is absent
-            from mujoco import mjx
+        try:
+            with contextlib.redirect_stdout(io.StringIO()):  # it prints that Warp, which is not used here, is absent
+                from mujoco import mjx
+        except ImportError:
+            raise InputError(
+                "Physics on an accelerator needs MJX, which is in pliant's `gpu` extra: pip install mujoco-mjx. "
+                "Or set reach.backend=batch."
+            ) from None
 
         self.model, self._mjx = model, mjx
         try:

@@ -36,8 +36,11 @@ def write_csv(plan: Plan, settings: ExportSettings, path: Path) -> None:
 
 def write_bag(plan: Plan, settings: ExportSettings, path: Path) -> None:
     """One JointTrajectory with a zero stamp, which a joint_trajectory_controller starts on receipt."""
-    from rosbags.rosbag2 import Writer
-    from rosbags.typesys import Stores, get_typestore
+    try:
+        from rosbags.rosbag2 import Writer
+        from rosbags.typesys import Stores, get_typestore
+    except ModuleNotFoundError:
+        raise InputError("A ROS 2 bag needs rosbags, which is in pliant's `ros` extra: pip install rosbags.") from None
 
     world, motion, store = plan.world, plan.motion, get_typestore(Stores.ROS2_HUMBLE)
     names = _names(

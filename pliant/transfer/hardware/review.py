@@ -29,7 +29,7 @@ def playback_of(log: Log, plan: Plan, world: World, delay: int, touching: bool) 
     position, force = in_task_frame(world, points, delayed(rows.force[::-1], delay)[::-1])
     stiffness, joints = np.zeros((len(rows), 1, 1)), dict(zip(world.scene_joints, scene.T, strict=True))
     trace = Trace(rows.sample / plan.rate_hz, position, force, stiffness, rows.measured, joints)
-    return Playback(trace, in_task_frame(world, flange.point(rows.planned), force)[0])
+    return Playback(trace, in_task_frame(world, flange.point(rows.planned), force)[0], world)
 
 
 def timing(log: Log, rate_hz: float) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Planned against measured: the figures of a playback, and the page of a calibration."""
+"""Planned against measured: the figures of a playback and of a calibration."""
 
 import itertools
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from pliant.arrays import Array, norm
 from pliant.report.figures import finished, new_axes
-from pliant.report.page import TEMPLATES, Figure
+from pliant.report.page import Figure
 
 _PLANNED: dict[str, Any] = {"color": "C0", "lw": 3, "label": "planned"}
 _MEASURED: dict[str, Any] = {"color": "C1", "lw": 1, "label": "measured"}
@@ -28,7 +28,7 @@ def against_plan(playback: Any, force: Array, rate_hz: float, source: str) -> Fi
     load.plot(np.arange(len(force)) / rate_hz, norm(force), **_PLANNED)
     load.plot(trace.t, norm(trace.force), **_MEASURED)
     behind.plot(trace.t, 1000 * norm(planned - trace.position), color="C1")
-    note = f"The tool's path, the size of its force, and how far it is from the plan, from {source}."
+    note = f"The tool's path, the size of its force, and how far it is from the plan, as played on {source}."
     return Figure("Planned against measured", note, finished(where), True)
 
 
@@ -57,8 +57,3 @@ def spring(depth: Array, force: Array, fit: Any) -> Figure:
     return Figure(
         "The scene as a spring", "Points off the line mean that the fit is not to be trusted.", finished(axes)
     )
-
-
-def calibration_page(log: str, facts: dict[str, Any], notes: list[str], figures: list[Figure]) -> str:
-    page = {"title": f"calibration from {log}", "facts": facts, "notes": notes, "figures": figures}
-    return TEMPLATES.get_template("calibration.html").render(**page, scores={}, columns=[], study=None)

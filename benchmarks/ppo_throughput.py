@@ -10,6 +10,7 @@ import numpy as np
 from benchmarks.harness import arguments, timed
 from pliant.policies import ppo
 from pliant.policies.ppo_settings import ppo_defaults
+from pliant.policies.ppo_training import Updater, sharded
 from pliant.policies.reach_course import ReachCourse
 from pliant.toolkit.gymnasium_face import GymVectorEnv
 from pliant.toolkit.reaching.episodes import ReachEpisodes
@@ -28,19 +29,18 @@ class Ours:
     def __init__(self, arm, settings):
         self.course, self.key = ReachCourse(Reach(arm), settings, 0), jax.random.key(0)
         self.learner, self.state = self.course.start(self.key)
+        self.update = Updater(self.course, settings)
 
     def train(self, updates):
         for _ in range(updates):
             self.key, key = jax.random.split(self.key)
-            outcome = self.course.iterate(key, self.learner, self.state, 0.0)
-            assert outcome.sound
-            self.learner, self.state = outcome.learner, outcome.state
+            self.learner, self.state, _ = self.update(key, self.learner, self.state, 0.0)
 
     def split(self, repeats):
         """Seconds of one update, by part. The parts are compiled apart for this, and timed alone."""
         course, shared, split = self.course, jax.P(), jax.P(ppo.DEVICES)
         later = jax.P(None, ppo.DEVICES)
-        gather = course.sharded(lambda *x: course.gather(*x)[1], (shared, shared, split, shared), later)
+        gather = sharded(course.mesh, lambda *x: course.gather(*x)[1], (shared, shared, split, shared), later)
         infer = jax.jit(lambda learner, rows: jax.lax.map(lambda x: ppo.explore(self.key, learner, x), rows))
         rollout = gather(self.key, self.learner, self.state, course.syllabus.pool)
         parts = {

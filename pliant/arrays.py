@@ -15,17 +15,22 @@ def namespace(*arrays: Any) -> Any:
     return np
 
 
+def dot(a: Array, b: Array) -> Array:
+    """Over the last axis, which is short. XLA fuses a written-out sum with its neighbours, and a reduction not."""
+    if namespace(a, b) is np:
+        return np.einsum("...i,...i->...", a, b)
+    products = a * b
+    return sum((products[..., i] for i in range(1, products.shape[-1])), products[..., :1].sum(-1))
+
+
 def norm(vectors: Array) -> Array:
     """Euclidean length over the last axis."""
-    xp = namespace(vectors)
-    return xp.sqrt(np.einsum("...i,...i->...", vectors, vectors) if xp is np else (vectors * vectors).sum(-1))
+    return namespace(vectors).sqrt(dot(vectors, vectors))
 
 
 def matvec(matrices: Array, vectors: Array) -> Array:
     """(..., i, j) times (..., j), with the leading axes broadcast."""
-    if namespace(matrices, vectors) is np:
-        return np.einsum("...ij,...j->...i", matrices, vectors)
-    return (matrices * vectors[..., None, :]).sum(-1)
+    return dot(matrices, vectors[..., None, :])
 
 
 def matmul(a: Array, b: Array) -> Array:

@@ -55,29 +55,24 @@ SETTINGS = PpoSettings(60 * 256, hidden=(16,), minibatches=4, learning_rate=0.01
 
 
 def on_one_device(function):
-    return jax.jit(
-        lambda *given: jax.vmap(lambda _: function(*given), out_axes=None, axis_name=ppo.DEVICES)(np.zeros(1))
-    )
+    return ppo_training.sharded(ppo_training.one_device(), function)
 
 
 @on_one_device
-def play(key, learner, progress, poison):
+def play(key, learner, poison):
     observation = 100 + 20 * jax.random.uniform(key, (5, 64, 1), minval=-1)
     action, density = ppo.explore(jax.random.fold_in(key, 1), learner, observation[:-1])
     reward = -((action - (observation[:-1] - 100) / 40) ** 2).sum(-1) + poison
     never = jnp.zeros((4, 64), bool)
-    outcome = ppo_training.learn(
-        key, learner, ppo.Rollout(observation, action, density, reward, never, never), SETTINGS, progress
-    )
-    return outcome
+    return ppo_training.digest(key, learner, ppo.Rollout(observation, action, density, reward, never, never), SETTINGS)
 
 
 class Bandit:
     """The best action is (observation - 100) / 40, which takes the observation's scaling to learn."""
 
-    steps = 256
+    steps, mesh = 256, ppo_training.one_device()
 
-    def __init__(self, poisoned_from=2.0):
+    def __init__(self, poisoned_from=99):
         self.poisoned_from = poisoned_from
 
     def start(self, key):
@@ -86,10 +81,10 @@ class Bandit:
     def place(self, learner, state):
         return learner, state
 
-    def iterate(self, key, learner, state, progress):
+    def iterate(self, key, learner, state):
         poison = np.zeros((4, 64))
-        poison[2, 41] = np.nan if progress >= self.poisoned_from else 0
-        return play(key, learner, progress, poison)
+        poison[2, 41] = np.nan if learner.updates >= self.poisoned_from else 0
+        return play(key, learner, poison)
 
 
 def test_ppo_finds_the_best_policy_of_a_bandit():
@@ -103,7 +98,7 @@ def test_ppo_finds_the_best_policy_of_a_bandit():
 def test_a_number_that_is_not_finite_is_named_and_the_last_good_checkpoint_kept():
     kept = []
     with pytest.raises(DivergenceError, match=r"after 7680 steps. The reward of environment 41 was not finite"):
-        ppo_training.train(Bandit(poisoned_from=0.5), SETTINGS, 0, keep=lambda actor, record: kept.append(record))
+        ppo_training.train(Bandit(poisoned_from=30), SETTINGS, 0, keep=lambda actor, record: kept.append(record))
     assert [len(record["curve.steps"]) for record in kept] == [0, 20, 30]
     resumed, unbroken = (ppo_training.train(Bandit(), SETTINGS, 0, earlier)[0] for earlier in (kept[-1], None))
     np.testing.assert_equal(resumed.arrays(), unbroken.arrays())

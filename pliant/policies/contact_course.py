@@ -7,16 +7,11 @@ import numpy as np
 
 from pliant.policies import ppo
 from pliant.policies.ppo_settings import PpoSettings
-from pliant.policies.ppo_training import Outcome, learn
+from pliant.policies.ppo_training import Outcome, digest, one_device, sharded
 from pliant.toolkit.episodes import ContactEpisodes
 
 _REWARD_SCALE = 0.02
 """The paper's rewards are of order 10 a step; the critic learns best from returns of order 1."""
-
-
-def _on_one_device(function: Any) -> Any:
-    mesh = jax.sharding.Mesh(np.array(jax.local_devices()[:1]), (ppo.DEVICES,))
-    return jax.jit(jax.shard_map(function, mesh=mesh, in_specs=jax.P(), out_specs=jax.P(), check_vma=False))
 
 
 class ContactCourse:
@@ -26,19 +21,20 @@ class ContactCourse:
         settings.require_split(1, episodes.steps)
         self._episodes, self._settings, self.steps = episodes, settings, episodes.count * episodes.steps
         self._explore = jax.jit(lambda key, step, *rest: ppo.explore(jax.random.fold_in(key, step), *rest))
-        self._learn = _on_one_device(lambda key, learner, rollout, at: learn(key, learner, rollout, settings, at))
+        self.mesh = one_device()
+        self._digest = sharded(self.mesh, lambda key, learner, rollout: digest(key, learner, rollout, settings))
 
     def start(self, key: Any) -> tuple[ppo.Learner, Any]:
         state, actions = self._episodes.reset(np.random.default_rng(0)), self._episodes.actions
         features = np.column_stack([state, np.zeros((len(state), actions + 1))])
-        init = _on_one_device(lambda key, features: ppo.init(key, self._settings, features, state.shape[1], actions))
+        init = sharded(self.mesh, lambda key, seen: ppo.init(key, self._settings, seen, state.shape[1], actions))
         learner = init(key, features)
         return learner._replace(mean=0 * learner.mean, variance=0 * learner.variance + 1), ()  # the task has scaled it
 
     def place(self, learner: ppo.Learner, state: Any) -> tuple[ppo.Learner, Any]:
         return learner, state
 
-    def iterate(self, key: Any, learner: ppo.Learner, state: Any, progress: float) -> Outcome:
+    def iterate(self, key: Any, learner: ppo.Learner, state: Any) -> Outcome:
         episodes, keys = self._episodes, jax.random.split(key)
         seen = episodes.reset(np.random.default_rng(np.asarray(jax.random.key_data(key))))
         total, features, record = np.zeros((episodes.count, episodes.actions)), [], []
@@ -52,6 +48,6 @@ class ContactCourse:
         actions, densities, rewards = map(np.stack, zip(*record, strict=True))
         never = np.zeros(rewards.shape, bool)
         rollout = ppo.Rollout(np.stack(features), actions, densities, rewards, never, never)
-        outcome = self._learn(keys[1], learner, rollout, progress)
+        outcome = self._digest(keys[1], learner, rollout)
         scores = {name: np.median(values) for name, values in episodes.scores().items()}
         return outcome._replace(report=outcome.report | scores | {"reward": rewards.mean() / _REWARD_SCALE})

@@ -1,10 +1,12 @@
 """Proximal policy optimisation (Schulman et al. 2017) with generalised advantage estimation (Schulman et al. 2016).
 
-The learner knows no task. `update` takes a `Rollout` from any environment, and must run where the axis `DEVICES` is
-bound, under `jax.shard_map` or `jax.vmap`: gradients and statistics are averaged over it.
+The learner knows no task. An update is `prepare`, on a `Rollout` from any environment, and then `fit` for the actor and
+for the critic, in any order or at once. Each must run where the axis `DEVICES` is bound, under `jax.shard_map`:
+gradients and statistics are averaged over it.
 """
 
 import itertools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -17,17 +19,24 @@ from pliant.policies.network import Actor, perceptron, standardise
 from pliant.policies.ppo_settings import PpoSettings
 
 DEVICES = "devices"
+Layers = list[tuple[Array, Array]]
 
 
-class Weights(NamedTuple):
-    actor: list[tuple[Array, Array]]
-    critic: list[tuple[Array, Array]]
+class Gaussian(NamedTuple):
+    layers: Layers
     log_std: Array
 
 
-class Learner(NamedTuple):
-    weights: Weights
+class Trainee(NamedTuple):
+    weights: Any
     optimiser: Any
+
+
+class Learner(NamedTuple):
+    policy: Trainee
+    """Of a `Gaussian`."""
+    critic: Trainee
+    """Of `Layers`."""
     mean: Array
     variance: Array
     """Of every observation so far."""
@@ -35,8 +44,8 @@ class Learner(NamedTuple):
 
     @property
     def actor(self) -> Actor:
-        seen = len(self.weights.actor[0][0])
-        return Actor(self.weights.actor, self.mean[:seen], self.variance[:seen])
+        layers = self.policy.weights.layers
+        return Actor(layers, self.mean[: len(layers[0][0])], self.variance[: len(layers[0][0])])
 
 
 class Rollout(NamedTuple):
@@ -59,7 +68,7 @@ _OPTIMISER = optax.scale_by_adam(b2=0.99, eps=1e-8)
 def init(key: Any, settings: PpoSettings, observation: Array, seen: int, actions: int) -> Learner:
     """The actor takes the first `seen` features of `observation` (sample, feature). Its mean starts near zero."""
 
-    def layers(key: Any, inputs: int, outputs: int, last: float) -> list[tuple[Array, Array]]:
+    def layers(key: Any, inputs: int, outputs: int, last: float) -> Layers:
         shapes = list(itertools.pairwise([inputs, *settings.hidden, outputs]))
         gains = [1.0] * len(settings.hidden) + [last]
         return [
@@ -68,13 +77,15 @@ def init(key: Any, settings: PpoSettings, observation: Array, seen: int, actions
         ]  # type: ignore
 
     keys = jax.random.split(key)
-    weights = Weights(
-        layers(keys[0], seen, actions, 0.01),
-        layers(keys[1], observation.shape[-1], 1, 1.0),
-        jnp.zeros(actions) + jnp.log(settings.exploration),  # type: ignore
-    )
-    mean, variance = (jax.lax.pmean(x, DEVICES) for x in (observation.mean(0), observation.var(0) + 0.1))
-    return Learner(weights, _OPTIMISER.init(weights), mean, variance, jnp.zeros((), jnp.int32))  # type: ignore
+    policy = Gaussian(layers(keys[0], seen, actions, 0.01), jnp.zeros(actions) + jnp.log(settings.exploration))  # type: ignore
+    trainees = (Trainee(each, _OPTIMISER.init(each)) for each in (policy, layers(keys[1], observation.shape[-1], 1, 1)))
+    mean, variance = average((observation.mean(0), observation.var(0) + 0.1))
+    return Learner(*trainees, mean, variance, jnp.zeros((), jnp.int32))  # type: ignore
+
+
+def average(tree: Any) -> Any:
+    """Over the devices. On a single one, `pmean` would still copy every array."""
+    return tree if jax.lax.axis_size(DEVICES) == 1 else jax.lax.pmean(tree, DEVICES)
 
 
 def log_density(action: Array, mean: Array, log_std: Array) -> Array:
@@ -84,7 +95,7 @@ def log_density(action: Array, mean: Array, log_std: Array) -> Array:
 
 def explore(key: Any, learner: Learner, observation: Array) -> tuple[Array, Array]:
     """Sampled actions, and their log densities."""
-    actor, log_std = learner.actor, learner.weights.log_std
+    actor, log_std = learner.actor, learner.policy.weights.log_std
     mean = perceptron(actor.layers, standardise(observation[..., : len(actor.mean)], actor.mean, actor.variance))
     action = mean + jnp.exp(log_std) * jax.random.normal(key, mean.shape)
     return action, log_density(action, mean, log_std)
@@ -122,33 +133,43 @@ class Lessons(NamedTuple):
     action: Array
 
 
-def loss(weights: Weights, samples: Samples, lessons: Lessons, settings: PpoSettings) -> tuple[Array, dict[str, Array]]:
-    """Actor and critic share no weights, so the sum of their losses needs no balance."""
-    seen = samples.observation[:, : len(weights.actor[0][0])]
-    means = perceptron(weights.actor, jnp.concatenate([seen, lessons.observation]))  # type: ignore
+class Study(NamedTuple):
+    samples: Samples
+    minibatches: Array
+    """(minibatch, sample): the rows of `samples`, over all epochs."""
+    lessons: Lessons
+
+
+Report = dict[str, Array]
+Loss = Callable[[Any, Samples, Lessons, PpoSettings], tuple[Array, Report]]
+
+
+def actor_loss(policy: Gaussian, samples: Samples, lessons: Lessons, settings: PpoSettings) -> tuple[Array, Report]:
+    seen = samples.observation[:, : len(policy.layers[0][0])]
+    means = perceptron(policy.layers, jnp.concatenate([seen, lessons.observation]))  # type: ignore
     mean, answers = means[: len(seen)], means[len(seen) :]
-    log_ratio = (log_density(samples.action, mean, weights.log_std) - samples.log_density).clip(-20, 5)
+    log_ratio = (log_density(samples.action, mean, policy.log_std) - samples.log_density).clip(-20, 5)
     objective = clipped_objective(jnp.exp(log_ratio), samples.advantage, settings.clip)  # type: ignore
     beyond = ((abs(mean) - 1).clip(0) ** 2).sum(-1)  # actions are clipped, so no other gradient acts out there
-    value_error = (perceptron(weights.critic, samples.observation)[:, 0] - samples.target) ** 2
-    total = (samples.counts * (0.5 * value_error - objective + 0.01 * beyond)).mean()
-    report = {"value_loss": (samples.counts * value_error).mean(), "kl": (jnp.expm1(log_ratio) - log_ratio).mean()}
+    total = (samples.counts * (0.01 * beyond - objective)).mean() - settings.entropy * policy.log_std.sum()
+    report: Any = {"kl": (jnp.expm1(log_ratio) - log_ratio).mean(), "exploration": jnp.exp(policy.log_std).mean()}
     if len(answers):
         report["lesson_loss"] = ((answers - lessons.action) ** 2).sum(-1).mean()
         total += settings.lesson_weight * report["lesson_loss"]
-    return total - settings.entropy * weights.log_std.sum(), report
+    return total, report
 
 
-def update(
-    key: Any, learner: Learner, rollout: Rollout, settings: PpoSettings, progress: Any, lessons: Lessons | None = None
-) -> tuple[Learner, dict[str, Array]]:
-    """Some epochs of Adam on one rollout. `progress` is the share of the budget that has been spent."""
+def critic_loss(layers: Layers, samples: Samples, lessons: Lessons, settings: PpoSettings) -> tuple[Array, Report]:
+    error = (samples.counts * (perceptron(layers, samples.observation)[:, 0] - samples.target) ** 2).mean()
+    return 0.5 * error, {"value_loss": error}
 
-    def average(x: Any) -> Any:
-        return jax.lax.pmean(x, DEVICES)
 
+def prepare(
+    key: Any, learner: Learner, rollout: Rollout, settings: PpoSettings, lessons: Lessons | None = None
+) -> tuple[Learner, Study]:
+    """What the networks are to learn from one rollout; and the learner with its observations counted in."""
     observation = standardise(rollout.observation, learner.mean, learner.variance)
-    values = perceptron(learner.weights.critic, observation.reshape(-1, observation.shape[-1]))
+    values = perceptron(learner.critic.weights, observation.reshape(-1, observation.shape[-1]))
     values = values.reshape(observation.shape[:-1])
     advantage = advantages(rollout, values, settings.discount, settings.gae_lambda)
     centred = advantage - average(advantage.mean())
@@ -157,26 +178,28 @@ def update(
         observation[:-1], rollout.action, rollout.log_density, scaled, advantage + values[:-1], ~rollout.resets
     )
     samples = jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), samples)
-    rate = settings.learning_rate * jnp.minimum(1 - progress, (learner.updates + 1) / 4)
-
-    def descend(carry: tuple[Weights, Any], minibatch: tuple[Any, Lessons]) -> tuple[Any, Any]:
-        (weights, optimiser), (chosen, lessons) = carry, minibatch
-        gradient, report = jax.grad(loss, has_aux=True)(
-            weights, jax.tree.map(lambda x: x[chosen], samples), lessons, settings
-        )
-        steps, optimiser = _OPTIMISER.update(average(gradient), optimiser)
-        return (jax.tree.map(lambda weight, step: weight - rate * step, weights, steps), optimiser), report
 
     count, size, actor = advantage.size, advantage.size // settings.minibatches, learner.actor
     orders = [jax.random.permutation(key, count) for key in jax.random.split(key, settings.epochs)]
-    chosen = jnp.stack(orders)[:, : size * settings.minibatches].reshape(-1, size)
-    lessons = lessons or Lessons(*(np.zeros((len(chosen), 0, len(x))) for x in (actor.mean, learner.weights.log_std)))
+    chosen: Any = jnp.stack(orders)[:, : size * settings.minibatches].reshape(-1, size)
+    lessons = lessons or Lessons(*(np.zeros((len(chosen), 0, n)) for n in (len(actor.mean), rollout.action.shape[-1])))
     lessons = lessons._replace(observation=standardise(lessons.observation, actor.mean, actor.variance))
-    (weights, optimiser), reports = jax.lax.scan(descend, (learner.weights, learner.optimiser), (chosen, lessons))
 
     share, shift = 1 / (learner.updates + 2), rollout.observation - learner.mean
-    moved, squared = average(shift.mean((0, 1))), average((shift**2).mean((0, 1)))
+    moved, squared = average((shift.mean((0, 1)), (shift**2).mean((0, 1))))
     variance = (1 - share) * learner.variance + share * squared - (share * moved) ** 2
-    report = {name: average(values.mean()) for name, values in reports.items()}
-    report |= {"reward": average(rollout.reward.mean()), "exploration": jnp.exp(weights.log_std).mean()}
-    return Learner(weights, optimiser, learner.mean + share * moved, variance, learner.updates + 1), report
+    counted = learner._replace(mean=learner.mean + share * moved, variance=variance, updates=learner.updates + 1)
+    return counted, Study(samples, chosen, lessons)
+
+
+def fit(loss: Loss, settings: PpoSettings, trainee: Trainee, study: Study, rate: Any) -> tuple[Trainee, Report]:
+    """One step of Adam for each minibatch."""
+
+    def descend(trainee: Trainee, minibatch: tuple[Any, Lessons]) -> tuple[Trainee, Report]:
+        samples = jax.tree.map(lambda x: x[minibatch[0]], study.samples)
+        gradient, report = jax.grad(loss, has_aux=True)(trainee.weights, samples, minibatch[1], settings)
+        steps, optimiser = _OPTIMISER.update(average(gradient), trainee.optimiser)
+        return Trainee(jax.tree.map(lambda x, step: x - rate * step, trainee.weights, steps), optimiser), report
+
+    trainee, reports = jax.lax.scan(descend, trainee, (study.minibatches, study.lessons))
+    return trainee, average({name: values.mean() for name, values in reports.items()})

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import jax
@@ -18,31 +20,43 @@ from pliant.policies.ppo_settings import PpoSettings
 
 QUANTITIES = ("action", "joint state", "observation", "reward")
 """In the order in which each step computes them, so that a cause is named before its effects."""
+SHARED, SPLIT = jax.P(), jax.P(ppo.DEVICES)
+Row = dict[str, float]
+"""Of the learning curve."""
+
+
+def sharded(mesh: Any, function: Any, inputs: Any = SHARED, outputs: Any = SHARED) -> Any:
+    return jax.jit(jax.shard_map(function, mesh=mesh, in_specs=inputs, out_specs=outputs, check_vma=False))
+
+
+def one_device() -> Any:
+    return jax.sharding.Mesh(np.array(jax.local_devices()[:1]), (ppo.DEVICES,))
 
 
 class Outcome(NamedTuple):
-    """Of one rollout and the update that follows it."""
+    """Of one rollout."""
 
     learner: ppo.Learner
     state: Any
-    report: dict[str, Array]
+    study: ppo.Study
+    report: ppo.Report
     faults: dict[str, Array]
     """(time, environment) for each of `QUANTITIES`: where it was not finite."""
     sound: Array
-    """There are no faults on any device, and the learner is finite."""
+    """There are no faults on any device."""
 
 
-def learn(key: Any, learner: ppo.Learner, rollout: ppo.Rollout, *how: Any, joints: Array | None = None) -> Outcome:
-    """`ppo.update`, with a search for numbers that are not finite, in `joints` (time, environment, ...) too."""
-    new, report = ppo.update(key, learner, rollout, *how)
+def digest(key: Any, learner: ppo.Learner, rollout: ppo.Rollout, *how: Any, joints: Array | None = None) -> Outcome:
+    """`ppo.prepare`, with a search for numbers that are not finite, in `joints` (time, environment, ...) too."""
+    learner, study = ppo.prepare(key, learner, rollout, *how)
     values = rollout.action, joints, rollout.observation[1:], rollout.reward
     faults: dict[str, Any] = {
         name: ~jnp.isfinite(x).reshape(*rollout.reward.shape, -1).all(-1)
         for name, x in zip(QUANTITIES, values, strict=True)
         if x is not None
     }
-    count = sum(fault.sum() for fault in faults.values()) + sum((~jnp.isfinite(x)).sum() for x in jax.tree.leaves(new))
-    return Outcome(new, (), report, faults, jax.lax.psum(count, ppo.DEVICES) == 0)
+    sound = jax.lax.psum(sum(fault.sum() for fault in faults.values()), ppo.DEVICES) == 0
+    return Outcome(learner, (), study, {"reward": ppo.average(rollout.reward.mean())}, faults, sound)
 
 
 class Course(Protocol):
@@ -50,14 +64,47 @@ class Course(Protocol):
 
     steps: int
     """Environment steps in each update."""
+    mesh: Any
 
     def start(self, key: Any) -> tuple[ppo.Learner, Any]: ...
 
-    def iterate(self, key: Any, learner: ppo.Learner, state: Any, progress: float) -> Outcome: ...
+    def iterate(self, key: Any, learner: ppo.Learner, state: Any) -> Outcome: ...
 
     def place(self, learner: ppo.Learner, state: Any) -> tuple[ppo.Learner, Any]:
         """Put NumPy arrays on the devices."""
         ...
+
+
+class Updater:
+    """Gathers a rollout, and fits both networks to it.
+
+    On one device they are fitted at once, from two threads: their matrices are too small to keep two cores busy each.
+    Several devices must meet in the same order everywhere, so there the networks take turns.
+    """
+
+    def __init__(self, course: Course, settings: PpoSettings) -> None:
+        def fit(loss: ppo.Loss, trainee: ppo.Trainee, study: ppo.Study, updates: Any, progress: Any) -> Any:
+            rate = settings.learning_rate * jnp.minimum(1 - progress, updates / 4)
+            trainee, report = ppo.fit(loss, settings, trainee, study, rate)
+            return trainee, report, sum((~jnp.isfinite(x)).sum() for x in jax.tree.leaves(trainee))
+
+        self._course, self._threads = course, ThreadPoolExecutor(2 if course.mesh.size == 1 else 1)
+        inputs = (SHARED, SPLIT, SHARED, SHARED)
+        self._fits = [sharded(course.mesh, partial(fit, loss), inputs) for loss in (ppo.actor_loss, ppo.critic_loss)]
+
+    def __call__(self, key: Any, learner: ppo.Learner, state: Any, progress: float) -> tuple[ppo.Learner, Any, Row]:
+        """`progress` is the share of the budget that has been spent."""
+        outcome = self._course.iterate(key, learner, state)
+        _require_sound(outcome)
+
+        def finished(fit: Any, trainee: ppo.Trainee) -> Any:
+            return jax.block_until_ready(fit(trainee, outcome.study, outcome.learner.updates, progress))
+
+        policy, critic = self._threads.map(finished, self._fits, (learner.policy, learner.critic))
+        if policy[2] or critic[2]:
+            raise DivergenceError("The networks' weights were not finite after the next update.")
+        row = {name: float(value) for name, value in jax.device_get(outcome.report | policy[1] | critic[1]).items()}
+        return outcome.learner._replace(policy=policy[0], critic=critic[0]), outcome.state, row
 
 
 def train(
@@ -86,20 +133,18 @@ def train(
         return tree["learner"].actor, _named(tree)
 
     began = time.perf_counter() - (curve["seconds"] or [0])[-1]
-    every = max(1, settings.checkpoint_steps // course.steps)
+    every, updater = max(1, settings.checkpoint_steps // course.steps), Updater(course, settings)
     for update in range(len(curve["steps"]), updates):
         if update % every == 0:
             keep(*checkpoint())
         try:
-            outcome = course.iterate(jax.random.fold_in(key, update + 1), learner, state, update / updates)
-            report = _sound_report(outcome)
+            learner, state, report = updater(jax.random.fold_in(key, update + 1), learner, state, update / updates)
         except DivergenceError as error:
             keep(*checkpoint())
             raise DivergenceError(
                 f"Training stopped after {update * course.steps} steps. {error} The last good checkpoint is kept. "
                 "Lower ppo.learning_rate, or check the robot's masses and gains."
             ) from None
-        learner, state = outcome.learner, outcome.state
         report |= {"steps": (update + 1) * course.steps, "seconds": time.perf_counter() - began}
         for name, value in report.items():
             curve.setdefault(name, []).append(value)
@@ -118,15 +163,12 @@ def _gathered(tree: Any) -> Any:
     )
 
 
-def _sound_report(outcome: Outcome) -> dict[str, float]:
+def _require_sound(outcome: Outcome) -> None:
     if not outcome.sound:
         faults = _gathered(outcome.faults)
         names = [name for name in QUANTITIES if name in faults]
-        found = np.argwhere(np.stack([faults[name] for name in names], 1))
-        if not len(found):
-            raise DivergenceError("The networks' weights were not finite after the next update.")
-        raise DivergenceError(f"The {names[found[0, 1]]} of environment {found[0, 2]} was not finite.")
-    return {name: float(value) for name, value in jax.device_get(outcome.report).items()}
+        _, quantity, environment = np.argwhere(np.stack([faults[name] for name in names], 1))[0]
+        raise DivergenceError(f"The {names[quantity]} of environment {environment} was not finite.")
 
 
 def _named(tree: Any) -> dict[str, Any]:

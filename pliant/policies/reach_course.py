@@ -1,4 +1,4 @@
-"""PPO on a reaching task: one compiled function gathers a rollout and learns from it, on every device of every host."""
+"""PPO on a reaching task: one compiled function gathers a rollout and digests it, on every device of every host."""
 
 import math
 from typing import Any, NamedTuple
@@ -10,13 +10,12 @@ import numpy as np
 from pliant.arrays import Array, norm
 from pliant.policies import ppo
 from pliant.policies.ppo_settings import PpoSettings
-from pliant.policies.ppo_training import Outcome, learn
+from pliant.policies.ppo_training import SHARED, SPLIT, Outcome, digest, sharded
 from pliant.toolkit.reaching import coach
 from pliant.toolkit.reaching.task import Pool, Reach, State
 
 _SETTLED = 3
 """An episode that has been well inside the tolerance for this many periods has no more to teach, and times out."""
-_SHARED, _SPLIT = jax.P(), jax.P(ppo.DEVICES)
 
 
 class Running(NamedTuple):
@@ -36,29 +35,26 @@ class ReachCourse:
         settings.require_split(jax.device_count(), settings.horizon)
         self.task, self.settings, self.steps = task, settings, settings.environments * settings.horizon
         self._count = settings.environments // jax.device_count()
-        self._mesh = jax.sharding.Mesh(np.array(jax.devices()), (ppo.DEVICES,))
+        self.mesh = jax.sharding.Mesh(np.array(jax.devices()), (ppo.DEVICES,))
         rng = np.random.default_rng([seed, 0])
         pool = Pool.draw(task.arm, rng, settings.goals)
-        self.syllabus = self._put(coach.prepare(task.arm, pool, rng, settings.solutions), _SHARED)
-        self._start = self.sharded(self._first, _SHARED, (_SHARED, _SPLIT))
-        outcome = Outcome(_SHARED, _SPLIT, _SHARED, jax.P(None, ppo.DEVICES), _SHARED)  # type: ignore
-        self._iterate = self.sharded(self._next, (_SHARED, _SHARED, _SPLIT, _SHARED, _SHARED), outcome)
-
-    def sharded(self, function: Any, inputs: Any, outputs: Any) -> Any:
-        return jax.jit(jax.shard_map(function, mesh=self._mesh, in_specs=inputs, out_specs=outputs, check_vma=False))
+        self.syllabus = self._put(coach.prepare(task.arm, pool, rng, settings.solutions), SHARED)
+        self._start = sharded(self.mesh, self._first, SHARED, (SHARED, SPLIT))
+        outcome = Outcome(SHARED, SPLIT, SPLIT, SHARED, jax.P(None, ppo.DEVICES), SHARED)  # type: ignore
+        self._iterate = sharded(self.mesh, self._next, (SHARED, SHARED, SPLIT, SHARED), outcome)
 
     def _put(self, tree: Any, spec: Any) -> Any:
-        sharding = jax.NamedSharding(self._mesh, spec)
+        sharding = jax.NamedSharding(self.mesh, spec)
         return jax.tree.map(lambda x: jax.make_array_from_callback(x.shape, sharding, lambda part: x[part]), tree)
 
     def start(self, key: Any) -> tuple[ppo.Learner, Running]:
         return self._start(key, self.syllabus.pool)
 
-    def iterate(self, key: Any, learner: ppo.Learner, state: Running, progress: float) -> Outcome:
-        return self._iterate(key, learner, state, self.syllabus, progress)
+    def iterate(self, key: Any, learner: ppo.Learner, state: Running) -> Outcome:
+        return self._iterate(key, learner, state, self.syllabus)
 
     def place(self, learner: ppo.Learner, state: Running) -> tuple[ppo.Learner, Running]:
-        return self._put(learner, _SHARED), self._put(state, _SPLIT)
+        return self._put(learner, SHARED), self._put(state, SPLIT)
 
     def _first(self, key: Any, pool: Pool) -> tuple[ppo.Learner, Running]:
         keys, arm = jax.random.split(jax.random.fold_in(key, jax.lax.axis_index(ppo.DEVICES))), self.task.arm
@@ -84,7 +80,7 @@ class ReachCourse:
         observation = jnp.concatenate([rollout.observation, features(running.state)[None]])
         return running, rollout._replace(observation=observation), beside
 
-    def _next(self, key: Any, learner: ppo.Learner, running: Running, syllabus: Any, progress: Array) -> Outcome:
+    def _next(self, key: Any, learner: ppo.Learner, running: Running, syllabus: Any) -> Outcome:
         keys, settings = jax.random.split(jax.random.fold_in(key, jax.lax.axis_index(ppo.DEVICES)), 3), self.settings
         running, rollout, (joints, errors) = self.gather(keys[0], learner, running, syllabus.pool)
         lessons, size = None, math.ceil(settings.lessons * rollout.reward.size / settings.minibatches)
@@ -93,7 +89,7 @@ class ReachCourse:
             epochs = jax.random.split(keys[2], settings.epochs)
             drawn = jax.lax.map(lambda key: coach.lessons(key, self.task.arm, syllabus, count), epochs)
             lessons = ppo.Lessons(*(x.reshape(-1, size, x.shape[-1]) for x in drawn))
-        outcome = learn(keys[1], learner, rollout, settings, progress, lessons, joints=joints)
+        outcome = digest(keys[1], learner, rollout, settings, lessons, joints=joints)
 
         def at_ends(values: Array) -> Array:
             total, ends = jax.lax.psum(((values * rollout.resets).sum(), rollout.resets.sum()), ppo.DEVICES)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pliant.arrays import Array, cross, matvec, namespace, norm
+from pliant.arrays import Array, cross, dot, matvec, namespace, norm
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Guard:
         held = [frames[:, link, :3] for link in self.link]
         a, b = (matvec(T[..., :3], centre) + T[..., 3] for T, centre in zip(held, self.centre, strict=True))
         u, v = (matvec(T[..., :3], axis) for T, axis in zip(held, self.axis, strict=True))
-        cosine, along_u, along_v = (u * v).sum(-1), (u * (b - a)).sum(-1), (v * (b - a)).sum(-1)
+        cosine, along_u, along_v = dot(u, v), dot(u, b - a), dot(v, b - a)
         first, second = self.half_length
         s = xp.clip((along_u - cosine * along_v) / (1 + 1e-6 - cosine**2), -first, first)
         t = xp.clip(s * cosine - along_v, -second, second)
@@ -46,7 +46,7 @@ class Guard:
         normal = between / (distance[..., None] + 1e-9)
         gap = distance - self.ball.sum(0) - self.margin
         for axis, disc, sign in zip((u, v), self.disc, (-1, 1), strict=True):
-            across = normal - axis * (normal * axis).sum(-1, keepdims=True)
+            across = normal - axis * dot(normal, axis)[..., None]
             sine = norm(across)
             gap, point = gap - disc * sine, point + across * (sign * disc / (sine + 0.05))[..., None]
 
@@ -81,6 +81,6 @@ def steer(velocity: Array, low: Array, high: Array, gradients: Array, closing: A
         excess = -closing - matvec(gradients, velocity)
         worst = xp.take_along_axis(gradients, excess.argmax(-1)[:, None, None], 1)[:, 0]
         worst = worst * xp.where(worst > 0, velocity < high, velocity > low)
-        push = xp.maximum(excess.max(-1), 0) / ((worst * worst).sum(-1) + 1e-4)
+        push = xp.maximum(excess.max(-1), 0) / (dot(worst, worst) + 1e-4)
         velocity = xp.clip(velocity + push[:, None] * worst, low, high)
     return velocity

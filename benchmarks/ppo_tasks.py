@@ -40,12 +40,12 @@ def train(task, robot, seed, out, quick):
 
 
 def reaching(out, quick):
-    """The scores of 1000 goals; and on 100, the shake in a hold of 10 s from the episode's end, and from 4 s later."""
+    """The scores of 1000 goals; and on 100, the shake in a hold of 10 s from the episode's end, parked and not."""
     scores = pliant.evaluate(out, seed=UNSEEN, scenes=50 if quick else 1000).scores
     scores = {key: scores[key] for key in ("success", "position_mm", "angle_deg", "collided", "speed_share")}
     end = 4 if pliant.Run.load(out).robot == "humanoid-arm" else 6
-    for key, start in (("shake_mm", end), ("later_shake_mm", end + 4)):
-        longer = {"reach.duration": start + 10, "reach.hold": 10}
+    for key, parking in (("shake_mm", {}), ("unparked_shake_mm", {"reach.park": 1000})):
+        longer = {"reach.duration": end + 10, "reach.hold": 10, **parking}
         scores[key] = pliant.evaluate(out, seed=UNSEEN, scenes=10 if quick else 100, settings=longer).scores["shake_mm"]
     return scores
 

@@ -19,6 +19,7 @@ from pliant.toolkit.kinematics import Chain
 from pliant.toolkit.reaching import coach
 from pliant.toolkit.reaching.arm import ReachingArm
 from pliant.toolkit.reaching.controller import Command
+from pliant.toolkit.reaching.pilot import Pilot
 from pliant.toolkit.reaching.servo import BatchServo, Variation, new_servo
 from pliant.toolkit.reaching.settings import KINDS, ReachSettings
 from pliant.toolkit.reaching.task import Pool, Reach
@@ -289,3 +290,19 @@ def test_bad_input_names_its_cause(settings, target, message):
 
 if __name__ == "__main__":
     compare_back_ends()
+
+
+@pytest.mark.parametrize("task", ["reach-joints", "reach-pose"])
+def test_an_arm_within_tolerance_is_parked_until_it_is_pushed_or_its_goal_changes(task):
+    arm = arm_of(task)
+    pilot, q = Pilot(arm.controller, lambda observation: np.ones((1, arm.world.size))), arm.world.home
+
+    def strides(q, goal, periods):
+        targets = [pilot(q, 0 * q, arm.goal_at(goal[None])[0]) for _ in range(periods)]
+        return np.abs(np.diff(targets, axis=0)).max(axis=1)
+
+    pilot.reset(q)
+    moved = strides(q, q + 0.001, 5 * 16)
+    assert moved[: round(3.6 * 16)].min() > 1e-5 and moved[4 * 16 :].max() < 1e-5 and moved[-1] < 1e-8
+    assert strides(q - 0.05, q + 0.001, 3)[-1] > 1e-3
+    assert strides(q, q + 0.0011, 20)[-1] > 1e-5

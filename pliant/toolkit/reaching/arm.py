@@ -65,12 +65,14 @@ class ReachingArm:
         possible = 0.7 * limits.torque / (inertia.max(0) + self.gains[1] * self.period / settings.substeps)
         room = np.minimum(_RANGE_SHARE * limits.half_range, 100.0)
         bounds = limits.middle - room, limits.middle + room, _SPEED_SHARE * speed, np.fmin(allowed, possible)
-        self.controller = Controller(chain, guard, self.fixed, *bounds, self.period, settings.smoothing)
-        self.periods = round((settings.duration or (6 if speed.min() < 2 else 4)) * settings.rate)
+        usual = 6 if speed.min() < 2 else 4
+        self.periods = round((settings.duration or usual) * settings.rate)
         by_joint = self.fixed == JOINTS
         angle = np.radians(settings.joint_tolerance_deg if by_joint else settings.angle_tolerance_deg)
         self.tolerance = np.array([np.inf if by_joint else settings.position_tolerance, angle])
         """On the two `errors`."""
+        parking = 0.95 * self.tolerance, round((settings.park or usual - 0.3) * settings.rate)
+        self.controller = Controller(chain, guard, self.fixed, *bounds, self.period, settings.smoothing, *parking)
 
     @cached_property
     def collisions(self) -> Collisions:

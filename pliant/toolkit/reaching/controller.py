@@ -47,9 +47,19 @@ class Controller:
     period: float
     smoothing: float
     """The share of the last velocity that stays in the next."""
+    tolerance: Array
+    """On the distance, and on the angle of the tool or of the worst joint."""
+    patience: int
+    """After this many periods on one goal, an arm within the tolerance is parked.
 
-    def sense(self, q: Array, qd: Array, goal: Array, command: Command) -> Percept:
-        """Stored policies depend on each feature and on their order: a change here needs a new format of runs."""
+    Against a joint limit a policy would creep through the last millimetres for many seconds.
+    """
+
+    def sense(self, q: Array, qd: Array, goal: Array, command: Command, age: Array | int = 0) -> Percept:
+        """`age` counts the periods on this goal.
+
+        Stored policies depend on each feature and on their order: a change here needs a new format of runs.
+        """
         xp = namespace(q)
         frames = xp.stack(self.chain.frames(q), 1)
         gaps, gradients = self.guard.gaps(frames, self.chain.slides)
@@ -57,7 +67,7 @@ class Controller:
         stride = self.speed * self.period
         if self.fixed == JOINTS:
             steps, features = [goal - q], [goal, goal - q]
-            size = xp.abs(steps[0] / stride).max(-1)
+            size, there = xp.abs(steps[0] / stride).max(-1), xp.abs(steps[0]).max(-1) < self.tolerance[1]
         else:
             error, steps = self._linearise(q, goal)
             tool = frames[:, -1, :3]
@@ -68,6 +78,7 @@ class Controller:
             ahead = q + steps[0]
             features += [xp.tanh(4 * (ahead - xp.clip(ahead, self.lower, self.upper))), xp.sin(ahead), xp.cos(ahead)]
             size = xp.abs(steps[0] / stride).max(-1) + 2 * norm(error) / stride.mean()
+            there = (norm(error[:, :3]) < self.tolerance[0]) & (norm(error[:, 3:]) < LEVER * self.tolerance[1])
         scale = xp.clip(size / 3, 0.003, 1)[:, None]
         for step in steps:
             strides = step / stride
@@ -78,6 +89,7 @@ class Controller:
         nearness = xp.exp(-xp.maximum(gaps, 0) / 0.05)
         features += [nearness.sum(-1, keepdims=True), (nearness[..., None] * gradients).sum(1)]
         calm = size**2 / (size + 0.003)  # the last tenth of a millimetre is mostly noise, and chasing it would shake
+        calm = xp.where(there & (age >= self.patience), 0, calm)
         return Percept(xp.concatenate(features, -1), xp.clip(calm / 3, 1e-9, 1)[:, None], gaps, gradients)
 
     def _linearise(self, q: Array, goal: Array) -> tuple[Array, list[Array]]:

@@ -16,10 +16,13 @@ class Pilot:
     controller: Controller
     actor: Callable[[Array], Array]
     command: Command | None = None
+    goal: Array | None = None
+    age: int = 0
+    """Periods since the goal changed."""
 
     def reset(self, q: Array) -> None:
         q = self._checked(q, "q", self.controller.speed.shape)
-        self.command = Command(q, np.zeros_like(q))
+        self.command, self.goal = Command(q, np.zeros_like(q)), None
 
     def __call__(self, q: Array, qd: Array, goal: Array) -> Array:
         """`goal` is a joint pose, or a 4 x 4 pose in the base's frame. Returns the target at the end of the period."""
@@ -27,9 +30,9 @@ class Pilot:
             raise ValueError("Call reset(q) first, with the arm at rest.")
         joints = self.controller.speed.shape
         goal = self._checked(goal, "goal", joints if self.controller.fixed == JOINTS else (4, 4))
-        percept = self.controller.sense(
-            self._checked(q, "q", joints), self._checked(qd, "qd", joints), goal, self.command
-        )
+        q, qd = self._checked(q, "q", joints), self._checked(qd, "qd", joints)
+        self.goal, self.age = goal, self.age + 1 if self.goal is not None and (goal == self.goal).all() else 0
+        percept = self.controller.sense(q, qd, goal, self.command, self.age)
         self.command = self.controller.act(percept, self.command, self.actor(percept.observation))
         return self.command.target[0].copy()
 

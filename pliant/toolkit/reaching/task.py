@@ -113,5 +113,6 @@ class Reach:
             noise: Any = jax.random.normal(key, (2, *q.shape))
             q, qd = q + settings.position_noise * noise[0], qd + settings.velocity_noise * noise[1]
         with jax.default_matmul_precision("highest"):  # a GPU's default would cost the kinematics a millimetre
-            percept, errors = self.arm.controller.sense(q, qd, goal, episode.command), self.arm.errors(episode.q, goal)
+            percept = self.arm.controller.sense(q, qd, goal, episode.command, episode.age)
+            errors = self.arm.errors(episode.q, goal)
         return State(episode, percept, errors, self.arm.way(episode.q, episode.goals))

@@ -63,12 +63,12 @@ def margin_of(world, gauge, t, base, joints):
 
 def against_ssik(count):
     world, request = Target("iiwa14").world(Options({})), Request("base")
-    chain, gauge, rng, done = Chain.of(world), Gauge(world, 0.005), np.random.default_rng(2), 0
-    while done < count:
+    chain, gauge, rng, done = Chain.of(world), Gauge(world, 0.005), np.random.default_rng(20), []
+    while len(done) < count:
         t, true = smooth_joints(world.limits, rng, 700, 0.7, 0.25)
         if not check(world, Motion(t, true), gauge).ok:
             continue
-        T, done = moved(chain.forward(true), rng), done + 1
+        T = moved(chain.forward(true), rng)
         path = ToolPath.through(waypoints(T, t), request.path)
         strain = Strain(world, gauge, Arm(chain, world.limits, path.fixed), path, "base")
         search = Search(strain, request.placement)
@@ -77,19 +77,27 @@ def against_ssik(count):
         candidates = search.poses(np.unique(np.concatenate(search.tried), axis=0))[0]
         tracks, looping = timed(ssik_loop, world, T, candidates)
         margins, judging = timed(lambda t=t, tracks=tracks: [margin_of(world, gauge, t, *track) for track in tracks])
+        done.append((searching, whole, looping, found.margin or 0, max([0, *margins])))
         print(
             f"{len(candidates)} candidates: search {searching:.3f} s, whole transfer {whole:.3f} s, "
-            f"margin {found.margin:.2f}; ssik {looping:.2f} s ({looping / searching:.0f}x) "
+            f"margin {found.margin or 0:.2f}; ssik {looping:.2f} s ({looping / searching:.0f}x) "
             f"and {judging:.2f} s to judge, margin {max(margins, default=-1):.2f}",
             flush=True,
         )
+    searching, whole, looping, ours, theirs = np.array(done).T
+    print(
+        f"In all: search {searching.mean():.3f} s, whole transfer {np.median(whole):.3f} s (median), ssik "
+        f"{looping.mean():.2f} s ({looping.sum() / searching.sum():.1f}x); mean margin {ours.mean():.2f} against "
+        f"{theirs.mean():.2f}; at least as good on {(ours >= theirs).sum()} of {count}, "
+        f"at worst {min(ours - theirs):+.2f}"
+    )
 
 
 def main():
     options = arguments(__doc__, file={"nargs": "?", "help": "B*'s paths as CSV: path,x,y,z,qw,qx,qy,qz"})
     if options.file:
         bstar(options.file, 5 if options.quick else 100)
-    against_ssik(1 if options.quick else 8)
+    against_ssik(1 if options.quick else 30)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,8 @@ class Effort(NamedTuple):
 EFFORTS = (Effort(0.2, 18, 1, 9, 0.05, 1e8), Effort(0.1, 48, 4, 30, 0.02, 1e11), Effort(0.04, 96, 8, 60, 0.01, 1e12))
 _ONCE_MORE = Effort(0.1, 0, 0, 16, 0.03, 1e11)
 """The first route again, on closer knots: most often that is all that it lacks."""
+_TRACKED = 0.15
+"""The least spacing at which solutions without a closed form are followed along the path."""
 _JUMP = 0.25
 """Knots are added until no joint moves further than this between two."""
 
@@ -127,17 +129,18 @@ def curves(arm: Arm, path: ToolPath, base: Array, strain: Strain | None = None) 
         if effort is _ONCE_MORE:
             coarse, found = best[-1].u, best[-1].knots[None]
         else:
-            coarse = path.knots(EFFORTS[0].spacing) if solver.closed_form else u
+            coarse = path.knots(EFFORTS[0].spacing if solver.closed_form else max(effort.spacing, _TRACKED))
             costs = strain and strain.along(coarse, base, path.frame, singularity=False)
             found = routes(solver, local, coarse, effort.solutions, effort.routes, costs)
         found = found if np.array_equal(u, coarse) else make_interp_spline(coarse, found, k=1, axis=1)(u)
         times, strains = u if path.timed else None, strain and strain.along(u, base, path.frame)
         problem = Problem(arm, arm.chain, local.poses(u), path.progress(u), times, strains)
-        found, worst = refine(problem, found, effort.steps * arm.redundant, effort.gap, effort.stiffness)
-        for rank, index in enumerate(np.argsort(worst)):
-            curve = Curve.through(arm, path, base, u, found[index])
-            best += [curve] * (rank == 0)
-            yield curve
+        for some in np.split(found, [1] * (len(found) > 1)):  # the cheapest route most often does, and goes alone
+            refined, worst = refine(problem, some, effort.steps * arm.redundant, effort.gap, effort.stiffness)
+            for rank, index in enumerate(np.argsort(worst)):
+                curve = Curve.through(arm, path, base, u, refined[index])
+                best += [curve] * (rank == 0)
+                yield curve
     if path.timed and not any(path.waypoints.rounding):
         yield from (replace(curve, lenient=True) for curve in best)
 
@@ -151,11 +154,9 @@ def routes(arm: Arm, path: ToolPath, u: Array, solutions: int, count: int, strai
         strain = strains(joints.reshape(-1, size), np.arange(knots).repeat(width))
         usage = np.maximum(usage, strain.max(axis=1).reshape(knots, width))
     first = solutions == EFFORTS[0].solutions  # later efforts want any route that passes, whatever its margin
-    toll = (
-        (0.2 if first else 0.01) * np.exp((np.minimum(usage, 1) - 1) / 0.1)
-        + 20 * np.maximum(usage - 1, 0)
-        + 300 * error
-    )
+    felt = min(1, usage.min(axis=1).max() + 0.1) if first and strains else 1  # just above the best that can be had
+    toll = (0.2 if first else 0.01) * np.exp(np.minimum(np.minimum(usage, 1) - felt, 0.1) / 0.1)
+    toll += 20 * np.maximum(usage - 1, 0) + 300 * error
 
     # The squared distance from every solution to every solution at the knot before is one matrix product.
     scaled = joints[..., ~arm.winds] * (np.median(arm.speed) / arm.speed[~arm.winds]) ** 0.5

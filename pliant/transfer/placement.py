@@ -5,7 +5,7 @@ then moved together with their joints by `refine`: a placement is four more join
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -14,6 +14,7 @@ from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.errors import InputError
 from pliant.toolkit.kinematics import Chain, least_norm
+from pliant.transfer.arm import Arm
 from pliant.transfer.ik import EFFORTS, Curve, routes
 from pliant.transfer.refine import Problem, refine
 from pliant.transfer.settings import PlacementSettings
@@ -59,6 +60,14 @@ class Search:
         height = (max(self._near[0, 2], 0.2), max(self._near[1, 2], 0.2)) if settings.mount != "floor" else (0, 0)
         regions = [settings.x, settings.y, settings.z or height, settings.yaw]
         self.bounds = np.array([sorted(region or (-np.inf, np.inf)) for region in regions], float).T
+        self._facing = moves == "base" and settings.mount != "wall" and settings.yaw is None
+        first = self._anchor @ arm.chain.links[0]
+        upright = not arm.chain.slides[0] and np.abs(first[:2, 2:]).max() < 1e-6
+        self._swivel = np.sign(first[2, 2]) * (self._facing and upright)
+        """±1 if a turn of the base does just what one of the first joint does. That joint's range then sets the yaw."""
+        free = np.where(np.arange(arm.size) < abs(self._swivel), np.inf, 0)
+        limits = replace(arm.limits, lower=arm.limits.lower - free, upper=arm.limits.upper + free)
+        self._loose = Arm(arm.chain, limits, arm.fixed)
         self.map: FloorMap | None = None
         self.tried: list[Array] = []
         """The placements of each grid that was scored."""
@@ -95,8 +104,8 @@ class Search:
         margins = -1 - np.maximum(beyond + norm(self.arm.chain.links[0, :3, 3]), 0)
         near = np.flatnonzero(margins == -1)
         for rows in np.array_split(near, len(near) // 256 + 1) if len(near) else []:
-            joints, error = self.arm.solutions(targets[rows], 9)
-            usage = self.arm.usage(joints) + np.minimum(error, 1) + (error > 1e-3)
+            joints, error = self._loose.solutions(targets[rows], 9)
+            usage = self._loose.usage(joints) + np.minimum(error, 1) + (error > 1e-3)
             usage, joints = (a.reshape(len(rows), _PROBES, 3, -1, *a.shape[3:]) for a in (usage, joints))
             best = usage.argmin(axis=3)[..., None]  # of each third of the elbow's circle, which meet different things
             usage = np.take_along_axis(usage, best, 3)[..., 0]
@@ -115,8 +124,8 @@ class Search:
 
     def placements(self) -> Iterator[Curve]:
         """Placed curves, the best first; then, at growing cost, others from a wider search."""
-        facing = self.moves == "base" and self.settings.mount != "wall" and self.settings.yaw is None
-        for effort, yaws, count in zip(EFFORTS, (1 if facing else 6, 8), (3, 8), strict=False):
+        waves = [(1 if self._facing else 6, 3, 0.2), (1, 8, 0.07) if self._swivel else (8, 8, 0.2)]
+        for effort, (yaws, count, apart) in zip(EFFORTS, waves, strict=False):
             grid = self.grid(yaws, self._near)
             margins = self.scores(grid.reshape(-1, 4))
             if (margins > 0).sum() < 30 * grid.shape[2]:  # look closer at the few places that are any good
@@ -125,21 +134,24 @@ class Search:
                 grid = self.grid(yaws, np.clip([best.min(axis=0) - step, best.max(axis=0) + step], *self._near))
                 margins = self.scores(grid.reshape(-1, 4))
             self.map = FloorMap(grid[0, :, 0, 0], grid[:, 0, 0, 1], margins.reshape(grid.shape[:3]).max(2), self.moves)
-            starts = self._shortlist(grid.reshape(-1, 4), margins, count)
+            starts = self._shortlist(grid.reshape(-1, 4), margins, count, apart)
             found = []
             for start, base, frame in zip(starts, *np.broadcast_arrays(*self.poses(starts)), strict=True):
                 costs = self.strain.along(self._u, base, frame, singularity=False)
                 local = self.path.placed(poses.inverse(base) @ frame)
-                route = routes(self.arm, local, self._u, effort.solutions, 1, costs)[0]
+                route = routes(self._loose, local, self._u, effort.solutions, 1, costs)[0]
+                turn = abs(self._swivel) * ((route[:, 0].min() + route[:, 0].max()) / 2 - self.arm.middle[0])
+                route[:, 0], start[3] = route[:, 0] - turn, start[3] + self._swivel * turn
                 found.append(np.column_stack([np.tile(start, (len(route), 1)), route]))
             yield from self._improved(np.array(found), effort.steps, effort.gap, effort.stiffness)
 
-    def _shortlist(self, placements: Array, margins: Array, count: int) -> Array:
+    def _shortlist(self, placements: Array, margins: Array, count: int, apart: float) -> Array:
+        """The best that differ in yaw, or in place by the share `apart` of the reach."""
         chosen, margins = [], margins.copy()
         while len(chosen) < count and np.isfinite(margins).any():
             chosen.append(placements[margins.argmax()])
             turned = np.abs(np.sin((placements[:, 3] - chosen[-1][3]) / 2))
-            margins[(norm(placements[:, :3] - chosen[-1][:3]) < 0.2 * self.reach) & (turned < 0.3)] = -np.inf
+            margins[(norm(placements[:, :3] - chosen[-1][:3]) < apart * self.reach) & (turned < 0.3)] = -np.inf
         return np.array(chosen)
 
     def _improved(self, x: Array, steps: int, gap: float, stiffness: float) -> Iterator[Curve]:

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from pliant.workflows.evaluating import evaluate as evaluate
     from pliant.workflows.exporting import export as export
     from pliant.workflows.playing import play as play
-    from pliant.workflows.policy_export import export_policy as export_policy
     from pliant.workflows.rehearsing import rehearse as rehearse
     from pliant.workflows.running import run as run
     from pliant.workflows.solving import solve_ik as solve_ik
@@ -48,7 +47,6 @@ _HOMES = {
     "view": "workflows.viewing",
     "stability": "workflows.stabilising",
     "solve_ik": "workflows.solving",
-    "export_policy": "workflows.policy_export",
     "dm_control_env": "workflows.environments",
     "gym_env": "workflows.environments",
     "gym_vector_env": "workflows.environments",

@@ -57,7 +57,7 @@ def test_a_motion_through_the_cell_or_short_of_its_goal_gives_no_plan(folder, tm
 
 
 def test_the_export_drives_the_arm_to_its_goal_with_numpy_alone(folder, tmp_path):
-    pliant.export_policy(folder / "run", tmp_path / "policy.py")
+    pliant.export(folder / "run", tmp_path / "policy.py", format="numpy")
     script = f"""
 import sys
 sys.modules.update(dict.fromkeys(["pliant", "jax", "mujoco", "scipy", "safetensors"]))
@@ -74,7 +74,7 @@ print([q.tolist(), pilot.actor(np.linspace(-1, 1, len(pilot.actor.mean))).tolist
     features = len(pliant.Run.load(folder / "run").weights["mean"])
     np.testing.assert_array_equal(action, pliant.policy(folder / "run")(np.linspace(-1, 1, features)))
     with pytest.raises(InputError, match="--overwrite"):
-        pliant.export_policy(folder / "run", tmp_path / "policy.py")
+        pliant.export(folder / "run", tmp_path / "policy.py", format="numpy")
 
 
 @pytest.mark.parametrize(

@@ -69,12 +69,11 @@ class Simulation:
     def __init__(self, task: ContactTask, rig: Rig, count: int, training: bool = False) -> None:
         self.task, self.rig, self.count = task, rig, count
         settings, servo, gains = rig.settings, rig.servo, torque_gains(rig.world)
-        self._base_delay = servo.delay if gains is None else 0
+        self._gains, self._base_delay = gains, servo.delay if gains is None else 0
         if gains is None:
-            self.period, timestep, self._drive = 1 / servo.rate_hz, 1 / servo.rate_hz / servo.substeps, self._servo
+            self.period, timestep = 1 / servo.rate_hz, 1 / servo.rate_hz / servo.substeps
         else:
             self.period = timestep = settings.training_timestep if training else settings.timestep
-            self._drive, self._gains = self._computed_torque, gains
         self.ticks = whole(settings.action_period, self.period, "simulation.action_period", "control periods")
         self.steps = whole(task.duration, settings.action_period, "The task's duration", "simulation.action_period")
         self.t = np.arange(self.steps * self.ticks + 1) * self.period
@@ -151,21 +150,22 @@ class Simulation:
         transition = self.rig.admittance.transition(K, self.period)
         for _ in range(self.ticks):
             self._deflection = advance(transition, self._deflection, self._reading())
-            self._drive(self._reference[self._tick] - self._deflection @ self._yielding)
+            wanted = self._reference[self._tick] - self._deflection @ self._yielding
+            self._computed_torque(wanted, self._gains) if self._gains else self._servo(wanted)
             self._tick += 1
             self._samples[:, self._tick] = self.plant.sample()
         self._stiffness[:, first : self._tick + 1] = K[:, None]
         return slice(first + 1, self._tick + 1)
 
-    def _computed_torque(self, wanted: Array) -> None:
+    def _computed_torque(self, wanted: Array, gains: tuple[float, float]) -> None:
         """`wanted` (episode, 6) is the tool's position and velocity. So near the tool, IK is one linear step."""
         plant = self.plant
         J = jacobian(plant.axes, plant.anchors, plant.position, self._chain.slides)[:, :3]
-        kp, kd = self._gains
+        kp, kd = gains
         away = wanted[:, :3] - plant.position
         damping = 2e-5 + (5 * norm(away)) ** 2  # a command that is out of reach stretches the arm, and no more
         error = least_norm(J, away + kd / kp * wanted[:, 3:], damping)
-        plant.step(computed_torque(plant.dynamics(), error, 0.0, self._gains))
+        plant.step(computed_torque(plant.dynamics(), error, 0.0, gains))
 
     def _servo(self, wanted: Array) -> None:
         """The last command, moved on as the posture moves, is so near that one Newton step solves IK."""

@@ -62,12 +62,8 @@ def export(
     if is_run != (format == "numpy"):
         raise InputError("A plan is exported as csv or ros2, and a run as numpy. Transfer a run to make a plan.")
     if is_run:
-        from pliant.workflows.policy_export import export_policy
-
         assert not isinstance(source, Plan)
-        return Export(
-            export_policy(source, out, overwrite=overwrite), Verdict([]), "Its docstring says how to call it."
-        )
+        return _export_policy(source, out, overwrite)
     assert not isinstance(source, Run)
     old_bag = format == "ros2" and (out / "metadata.yaml").is_file()
     if not (old_bag and overwrite and all(file.suffix in (".yaml", ".db3") for file in out.iterdir())):
@@ -87,6 +83,19 @@ def export(
     return Export(
         out, verdict, f"Nothing guards it: bring the arm to its first sample, ({start}), before it is played."
     )
+
+
+def _export_policy(run: str | Path | Run, out: Path, overwrite: bool) -> Export:
+    from pliant.workflows.policy_export import policy_source
+    from pliant.workflows.skills import open_run
+
+    if out.suffix != ".py":
+        raise InputError(f"A policy is exported as a Python module, and {out} is none. Name a file such as policy.py.")
+    require_new_file(out, overwrite)
+    source = policy_source(open_run(run))
+    with storage.new_file(out) as file:
+        file.write_text(source, "utf-8")
+    return Export(out, Verdict([]), "Its docstring says how to call it.")
 
 
 def _require_measured(plan: Plan, given: dict[str, Any]) -> None:

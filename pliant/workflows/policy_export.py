@@ -1,9 +1,5 @@
 """A run's policy as a Python file that needs NumPy alone."""
 
-from pathlib import Path
-
-from pliant import storage
-from pliant.errors import InputError
 from pliant.policies.network import Actor
 from pliant.policies.neuron import Neuron
 from pliant.policies.run import Run
@@ -13,7 +9,7 @@ from pliant.toolkit.reaching.settings import is_reaching
 from pliant.toolkit.simulation import SimulationSettings
 from pliant.workflows.options import Options, Target
 from pliant.workflows.reaching import arm_for
-from pliant.workflows.skills import RunLike, Setup, open_run
+from pliant.workflows.skills import Setup
 
 _REACHING = """{run.task} on {run.robot}, trained by pliant. It has run in simulation only.
 
@@ -36,6 +32,7 @@ the actions so far sets the admittance's K.
 
 
 def policy_source(run: Run) -> str:
+    """The policy with its observation scaling, and for a reaching task its controller."""
     if is_reaching(run.task):
         arm = arm_for(run.task, Options({}, None, run.settings), Target(), run)
         goal = "a 4 x 4 pose in the base's frame" if arm.fixed else "a joint pose"
@@ -56,16 +53,3 @@ def policy_source(run: Run) -> str:
         PERIOD=setup.options[SimulationSettings].action_period,
         STATE_SCALE=tuple(map(float, setup.task.state_scale)),
     )
-
-
-def export_policy(run: RunLike, out: str | Path, *, overwrite: bool = False) -> Path:
-    """Write the policy with its observation scaling, and for a reaching task its controller, to the module `out`."""
-    out = Path(out)
-    if out.suffix != ".py" or out.is_dir():
-        raise InputError(f"A policy is exported as a Python module, and {out} is none. Name a file such as policy.py.")
-    if out.exists() and not overwrite:
-        raise InputError(f"{out} exists already. Name a new file, or pass --overwrite to replace it.")
-    source = policy_source(open_run(run))
-    with storage.new_file(out) as file:
-        file.write_text(source, "utf-8")
-    return out

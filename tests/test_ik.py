@@ -114,5 +114,15 @@ def test_free_spin_ignores_the_spin_and_keeps_the_axis(iiwa):
     np.testing.assert_allclose(chain.forward(found.joints)[:, :3, 2:], wanted[:, :3, 2:], atol=1e-9)
 
 
+def test_free_spin_on_six_joints_goes_straight_through_a_stretched_elbow():
+    """The last joint only spins the tool, so the arm has no freedom with which to bounce off the singularity."""
+    robot = ARMS / "offset-wrist.xml"
+    world = Target(robot).world(Options({}))
+    true = smooth_joints(world.limits, np.random.default_rng(29), 700, 0.9, 0.6)[1]
+    assert true[:, 2].min() < 0 < true[:, 2].max()
+    given = waypoints(Chain.of(world).forward(true), T)
+    assert pliant.solve_ik(given, robot=robot, settings={"path.free_spin": True}).in_time
+
+
 def test_an_unreachable_pose_is_not_called_solved():
     assert not pliant.solve_ik(pliant.Waypoints(np.array([[0.5, 0, 0.5], [1.5, 0, 0.5]]))).solved

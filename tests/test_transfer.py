@@ -12,6 +12,7 @@ import pliant
 from pliant import poses
 from pliant.models.tool import ROD
 from pliant.models.world import TIP
+from pliant.transfer import planner
 from pliant.transfer.rehearsal import hausdorff
 
 ORIGIN = "0,0,0"
@@ -113,6 +114,29 @@ def test_an_unreachable_path_gives_the_first_time_that_fails(cli, circle, tmp_pa
     assert (status, found["kind"]) == (1, "reach") and found["time"] == pytest.approx(3.2, abs=0.01)
     status, text, _ = cli("transfer", circle(x=lambda c: c["t"]), "-o", tmp_path / "plan")
     assert status == 1 and "FAILED" in text and not (tmp_path / "plan").exists()
+
+
+@pytest.mark.parametrize(
+    ("kind", "given"),
+    [
+        ("torque", {"settings": {"tool.mass": 80}}),
+        ("collision", {"scene": PILLAR.format(0.02, 0.02, 0.47, 0)}),
+        ("velocity", {"settings": {"limits.velocity": 0.05}}),
+    ],
+)
+def test_a_hopeless_path_is_refused_early_and_for_its_one_reason(circle, monkeypatch, tmp_path, kind, given):
+    attempts, attempt = [], planner._attempt
+    monkeypatch.setattr(planner, "_attempt", lambda *arguments: attempts.append(1) or attempt(*arguments))
+    if "scene" in given:
+        (tmp_path / "cell.xml").write_text(given["scene"])
+        given = {"scene": tmp_path / "cell.xml"}
+    refusal = pliant.transfer(circle(), base=ORIGIN, **given)
+    assert {violation.kind for violation in refusal.verdict.violations} == {kind} and len(attempts) <= 14
+
+
+def test_an_overload_is_not_traded_for_other_violations_in_a_search(circle):
+    refusal = pliant.transfer(circle(), settings={"tool.mass": 400})
+    assert {violation.kind for violation in refusal.verdict.violations} == {"torque"}
 
 
 def test_the_elbow_goes_around_an_obstacle(circle):

@@ -22,6 +22,10 @@ class Arm:
         self.speed, self.acceleration = np.nan_to_num(limits.velocity, nan=1), np.nan_to_num(limits.acceleration, nan=2)
         """The limits, with gentle stand-ins for those that are unknown."""
         self.redundant = self.size > fixed
+        self._moving = norm(chain.residual(np.sin(np.arange(1.0, self.size + 1)), np.eye(4), fixed)[1].T) > 1e-9
+        """The joints but one that only spins the tool, where its spin is free."""
+        self.discrete = self._moving.sum() <= fixed
+        """Whether the solutions of a pose are a few branches, but for such a spin."""
         self.winds = ~chain.slides & (self.half_range > np.pi)
         """The joints that can turn more than once around."""
         iiwa = Iiwa.recognise(chain)
@@ -57,22 +61,23 @@ class Arm:
             joints[..., -1] = self.middle[-1]
         return self.wrapped(joints), np.broadcast_to(shortfall[..., None], joints.shape[:-1])
 
-    def solutions_along(self, targets: Array, u: Array, count: int) -> tuple[Array, Array]:
-        """As `solutions`, for a path's poses (knot, 4, 4) at u, such that each has kin at the knots beside it.
+    def solutions_along(self, targets: Array, count: int) -> tuple[Array, Array]:
+        """As `solutions`, for a path's poses (knot, 4, 4), such that each has kin at the knots beside it.
 
         Without a closed form, the best distinct solutions at a few knots are followed along the path, both ways.
         """
         if self.closed_form is not None:
             return self.solutions(targets, count)
-        knots, width = len(targets), count if self.redundant else 16
+        knots, width = len(targets), 16 if self.discrete else count
         anchors = (knots * (np.arange(count // 24 or 1) + 0.5) / (count // 24 or 1)).astype(int)
         found = zip(*self.solutions(targets[anchors], 3 * count), strict=True)
         joints = np.tile(np.stack([self._distinct(q, error, width) for q, error in found]), (2, 1, 1, 1))
         tracks = np.empty((knots, len(anchors), width, self.size))
+        way = np.append(0, np.cumsum(norm(np.diff(targets[:, :3].reshape(knots, -1), axis=0)) + 1e-4))
         at, rate = np.array([anchors, anchors]), np.zeros_like(joints)
         for step in range(max(anchors.max() + 1, knots - anchors.min())):
-            before, at = u[at], np.clip([anchors - step, anchors + step], 0, knots - 1)
-            span = (u[at] - before)[..., None, None]
+            before, at = way[at], np.clip([anchors - step, anchors + step], 0, knots - 1)
+            span = (way[at] - before)[..., None, None]
             moved = joints + np.clip(rate * span, -0.5, 0.5)  # coasting carries a track through a singularity
             for _ in range(1 + count // 48):
                 moved = self.chain.newton(moved, targets[at][:, :, None], self.fixed, 1e-7)
@@ -95,8 +100,8 @@ class Arm:
     def _distinct(self, joints: Array, error: Array, count: int) -> Array:
         """`count` of the solutions (solution, joint): the best of each cluster first."""
         joints = joints[np.argsort(np.maximum(self.usage(joints), 0.5) + 100 * error)]
-        apart = norm(self.wrapped(joints[:, None] - joints + self.middle) - self.middle)
-        repeats = np.tril(apart < (0.7 if self.redundant else 0.05), -1).any(axis=1)
+        apart = norm((self.wrapped(joints[:, None] - joints + self.middle) - self.middle) * self._moving)
+        repeats = np.tril(apart < (0.05 if self.discrete else 0.7), -1).any(axis=1)
         return joints[np.argsort(repeats, kind="stable")[:count]]
 
     def polish(self, guess: Array, targets: Array) -> tuple[Array, Array]:

@@ -147,7 +147,7 @@ def curves(arm: Arm, path: ToolPath, base: Array, strain: Strain | None = None) 
 
 def routes(arm: Arm, path: ToolPath, u: Array, solutions: int, count: int, strains: Strains | None) -> Array:
     """The `count` cheapest distinct routes (route, knot, joint) through the knots u of a path in the base's frame."""
-    joints, error = arm.solutions_along(path.poses(u), u, solutions)
+    joints, error = arm.solutions_along(path.poses(u), solutions)
     knots, width, size = joints.shape
     usage = arm.usage(joints)
     if strains is not None:
@@ -181,7 +181,7 @@ def routes(arm: Arm, path: ToolPath, u: Array, solutions: int, count: int, strai
                 5 * np.maximum(haste.max(axis=1, initial=0) / (u[knot] - u[knot - 1]) - 0.9, 0), 20
             )
         edges *= edges + 1  # the fourth power rules out flips
-        if not arm.redundant:  # tracks meet only in singularities, where changing over is a kink
+        if arm.discrete:  # tracks meet only in singularities, where changing over is a kink
             edges += 3 * (every != every[:, None])
         edges += (cost - cost.min()).astype(np.float32)
         came_from[knot] = edges.argmin(axis=1)
@@ -190,7 +190,7 @@ def routes(arm: Arm, path: ToolPath, u: Array, solutions: int, count: int, strai
     ends = []
     while len(ends) < count and np.isfinite(cost).any():
         ends.append(cost.argmin())
-        cost = np.where(norm(point[-1] - point[-1, ends[-1]]) < (3 if arm.redundant else 0.01), np.inf, cost)
+        cost = np.where(norm(point[-1] - point[-1, ends[-1]]) < (0.01 if arm.discrete else 3), np.inf, cost)
     chosen, found = np.array(ends), np.empty((len(ends), knots, size))
     for knot in reversed(range(knots)):
         found[:, knot], chosen = joints[knot, chosen], came_from[knot, chosen]

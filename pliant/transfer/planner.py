@@ -14,6 +14,7 @@ from pliant.transfer.arm import Arm
 from pliant.transfer.files import Waypoints
 from pliant.transfer.gauge import Gauge
 from pliant.transfer.ik import Curve, curves
+from pliant.transfer.impasse import blocked, outrun
 from pliant.transfer.path import ToolPath
 from pliant.transfer.placement import Search
 from pliant.transfer.solution import HASTE, Request, Solution, sampled
@@ -22,6 +23,8 @@ from pliant.transfer.tolerance import mounting_tolerance
 from pliant.transfer.verdict import Verdict
 
 _SLOWEST = 1000.0
+_PAUSES = (2, 3, 6, 14)
+"""After so many curves at one placement, the search asks whether more can help."""
 
 
 def solve(world: World, waypoints: Waypoints, request: Request) -> Solution:
@@ -58,13 +61,20 @@ def _candidates(strain: Strain, search: Search | None, failures: list[Solution])
         yield from search.placements()
         best = min(failures, key=_badness).curve
         base, path = best.base, best.path
-    for curve in curves(strain.arm, path, base, strain):
+    for tried, curve in enumerate(curves(strain.arm, path, base, strain), 1):
         yield curve
-        if curve.out_of_reach:
+        if curve.out_of_reach or (tried in _PAUSES and _settled(strain, curve, min(failures, key=_badness), tried)):
             return
     if path.timed and not any(failure.haste for failure in failures):  # speed may have been bought with range
         untimed = curves(strain.arm, replace(path, timed=False), base, strain)
         yield from (replace(curve, path=path) for curve in itertools.islice(untimed, 6))
+
+
+def _settled(strain: Strain, curve: Curve, best: Solution, tried: int) -> bool:
+    """Whether the path cannot pass at any speed; or is too fast for certain, by not much less than `best` is."""
+    if curve.path.timed and best.haste:
+        return best.haste < (1.1 + 0.1 * tried) * outrun(curve, best.slow_down)
+    return blocked(strain, curve)
 
 
 def _attempt(world: World, gauge: Gauge, curve: Curve, request: Request) -> Solution:
@@ -85,11 +95,12 @@ def _slowed(world: World, gauge: Gauge, solution: Solution, request: Request) ->
 
 
 def _badness(solution: Solution) -> tuple[int, float]:
-    """Too fast is the least bad failure; then the one that gets furthest along the path."""
+    """Too fast is the least bad failure; then the one that gets furthest along the path, with fewest reasons."""
     if solution.haste:
         return 0, solution.haste
     first = next(v for v in solution.verdict.violations if v.kind not in HASTE)
-    return 1, -solution.parameter(first.time) + 1e-6 * min(abs(first.value), 100)
+    kinds = {violation.kind for violation in solution.verdict.violations}
+    return 1, -solution.parameter(first.time) + 1e-3 * len(kinds) + 1e-6 * min(abs(first.value), 100)
 
 
 def _explained(solution: Solution) -> Verdict:

@@ -46,6 +46,8 @@ class Strain:
             if singularity:
                 rows = J if min(self.arm.fixed, self.arm.size) > 3 and self.arm.size >= 6 else J[:, :3]
                 usage[:, _SINGULARITY] = 1 - smallest_singular_value(rows) / DEXTEROUS
-        usage[:, _TORQUE] = (np.abs(torque) / np.nan_to_num(self.world.limits.torque, nan=np.inf)).max(axis=1)
+        load = (np.abs(torque) / np.nan_to_num(self.world.limits.torque, nan=np.inf)).max(axis=1)
+        # An overload grows slowly, so that a hopeless one is not eased by breaking every other limit.
+        usage[:, _TORQUE] = np.minimum(load, 1) + 0.05 * np.log1p(np.maximum(load - 1, 0) / 0.05)
         usage[:, _CLEARANCE] = self.gauge.crowding(room, self.moves, self.path.fixed >= AXIS)
         return usage

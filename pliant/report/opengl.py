@@ -27,12 +27,10 @@ _INSTEAD = "A page needs no OpenGL: write one with -o FILE.html."
 
 @contextmanager
 def _context(model: mujoco.MjModel, remedy: str) -> Iterator[mujoco.MjrContext]:
-    """With MuJoCo's choice of OpenGL; but with neither a display nor MUJOCO_GL, in software."""
     with ExitStack() as stack:
         try:
             with warnings.catch_warnings(action="ignore"):  # GLFW warns at each call after it has failed
-                chosen = _has_display() or os.environ.get("MUJOCO_GL")
-                opengl = importlib.import_module("mujoco" if chosen else "mujoco.osmesa").GLContext(*SIZE)
+                opengl = importlib.import_module("mujoco.osmesa" if _in_software() else "mujoco").GLContext(*SIZE)
                 stack.callback(opengl.free)
                 opengl.make_current()
                 context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_150)
@@ -44,6 +42,11 @@ def _context(model: mujoco.MjModel, remedy: str) -> Iterator[mujoco.MjrContext]:
 
 def _has_display() -> bool:
     return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def _in_software() -> bool:
+    """Otherwise MuJoCo chooses the OpenGL."""
+    return not _has_display() and os.environ.get("MUJOCO_GL", "osmesa") in ("", "osmesa")
 
 
 def _aim(camera: mujoco.MjvCamera, stage: Stage) -> None:
@@ -71,6 +74,7 @@ def frames(stage: Stage, on_frame: Callable[[int], None]) -> Iterator[Array]:
     model, everything = stage.model, mujoco.mjtCatBit.mjCAT_ALL
     model.vis.global_.offwidth, model.vis.global_.offheight = SIZE
     scene = mujoco.MjvScene(model, model.ngeom + model.nsite + 2 * _TRAIL_POINTS)
+    scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = not _in_software()  # where they would take most of the time
     camera, options, whole = mujoco.MjvCamera(), mujoco.MjvOption(), mujoco.MjrRect(0, 0, *SIZE)
     _aim(camera, stage)
     remedy = "Without a display, install OSMesa (`apt install libosmesa6`); with a GPU, set MUJOCO_GL=egl."

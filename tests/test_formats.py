@@ -1,6 +1,7 @@
 """What format 1 stored must open in every later version; and the README's example must run."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,9 +12,18 @@ from pliant.settings import read_config
 STORED = Path(__file__).parent / "data/format1"
 
 
-def test_a_stored_run_scores_as_it_did():
-    run = pliant.Run.load(STORED / "run")
+@pytest.mark.parametrize("name", ["run", "door", "wall-ppo"])
+def test_a_stored_run_scores_as_it_did(name):
+    run = pliant.Run.load(STORED / name)
     assert pliant.evaluate(run).scores == pytest.approx(run.summary["trained"], abs=0.01)
+
+
+def test_a_stored_reaching_run_resumes_and_still_reaches(tmp_path):
+    """Its policy is tiny, and reached 58% of 64 goals. With its observations out of order it would reach none."""
+    run = pliant.Run.load(shutil.copytree(STORED / "reach", tmp_path / "run"))
+    steps = run.summary["steps"] + 512
+    resumed = pliant.train("reach-pose", tmp_path / "run", resume=True, steps=steps, progress=False).run
+    assert resumed.summary["steps"] == steps and resumed.summary["trained"]["success"] > 0.45
 
 
 def test_a_stored_plan_passes_and_rehearses():

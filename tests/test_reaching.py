@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import jax
+import jax.numpy as jnp
 import mujoco
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from test_models import JACO, needs_jaco
 from pliant.errors import InputError
 from pliant.policies.ppo_run import as_stored
 from pliant.policies.reach_evaluation import Runner
-from pliant.toolkit.kinematics import Chain
+from pliant.toolkit.kinematics import AXIS, POSE, Chain
 from pliant.toolkit.reaching import coach
 from pliant.toolkit.reaching.arm import ReachingArm
 from pliant.toolkit.reaching.controller import Command
@@ -306,3 +307,9 @@ def test_an_arm_within_tolerance_is_parked_until_it_is_pushed_or_its_goal_change
     assert moved[: round(3.6 * 16)].min() > 1e-5 and moved[4 * 16 :].max() < 1e-5 and moved[-1] < 1e-8
     assert strides(q - 0.05, q + 0.001, 3)[-1] > 1e-3
     assert strides(q, q + 0.0011, 20)[-1] > 1e-5
+
+
+@pytest.mark.parametrize("fixed", [AXIS, POSE])
+def test_a_pose_that_is_met_exactly_has_no_error_in_float32(iiwa, fixed):
+    chain, q = Chain.of(iiwa), jnp.zeros((1, 7))
+    np.testing.assert_allclose(chain.residual(q, chain.forward(q), fixed)[0], 0, atol=1e-6, equal_nan=False)

@@ -91,7 +91,7 @@ class Chain:
             D = matmul(wanted, R.mT)
             sine = (D - D.mT)[..., [2, 0, 1], [1, 2, 0]] / 2
             cosine = (D[..., 0, 0] + D[..., 1, 1] + D[..., 2, 2] - 1) / 2
-        sine = sine + 1e-20 * R[..., 0]  # at exactly half a turn, any direction beats none
+        sine = sine + 1e-15 * R[..., 0]  # at no turn or half a turn, any direction; float32 can still square this
         size = norm(sine)
         turn = sine * (xp.arctan2(size, cosine) / size)[..., None]
         if fixed == AXIS:

@@ -137,6 +137,7 @@ def test_a_hopeless_path_is_refused_early_and_for_its_one_reason(circle, monkeyp
 def test_an_overload_is_not_traded_for_other_violations_in_a_search(circle):
     refusal = pliant.transfer(circle(), settings={"tool.mass": 400})
     assert {violation.kind for violation in refusal.verdict.violations} == {"torque"}
+    assert "no placement that passes" in str(refusal)
 
 
 def test_the_elbow_goes_around_an_obstacle(circle):

@@ -131,6 +131,13 @@ def view(*arguments, script="", **environment):
     return subprocess.run(command, capture_output=True, text=True, env=HEADLESS | environment, timeout=120)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere there is always a display")
+def test_an_environment_that_cannot_render_says_what_to_install():
+    script = "import pliant; pliant.gym_env('wall', render_mode='rgb_array').render()"
+    failed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=HEADLESS, timeout=120)
+    assert "InputError" in failed.stderr and "libosmesa6" in failed.stderr
+
+
 @pytest.mark.skipif(not find_library("OSMesa"), reason="needs OSMesa")
 @pytest.mark.parametrize("name", ["film.mp4", "film.GIF"])
 def test_a_video_is_written_without_a_display(name, tmp_path):

@@ -10,7 +10,7 @@ from pliant import storage
 from pliant.arrays import Array
 from pliant.models.world import World
 
-_PLAIN = ("task", "algo", "robot", "seed", "settings", "summary")
+_PLAIN = {"task": str, "algo": str, "robot": str, "seed": int, "settings": dict, "summary": dict}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Run:
         folder = Path(folder)
         with storage.reading(folder, "run") as manifest:
             return cls(
-                **{key: manifest[key] for key in _PLAIN},
+                **{key: kind(manifest[key]) for key, kind in _PLAIN.items()},
                 weights=storage.read_arrays(folder / "weights.safetensors"),
                 record=storage.read_arrays(folder / "record.safetensors"),
                 world=manifest["world"] and World.load(folder / "model.mjz", manifest["world"]),

@@ -46,7 +46,11 @@ class _Face:
     def _picture(self) -> Array:
         if self._renderer is None:
             self._model = copy.copy(self.episodes.model)
-            self._data, self._renderer = mujoco.MjData(self._model), mujoco.Renderer(self._model)
+            try:
+                self._data, self._renderer = mujoco.MjData(self._model), mujoco.Renderer(self._model)
+            except mujoco.FatalError as error:
+                remedy = "Without a display, install OSMesa (`apt install libosmesa6`) and set MUJOCO_GL=osmesa."
+                raise InputError(f"OpenGL did not start. {remedy}") from error
         self.episodes.show(self._model, self._data)
         mujoco.mj_forward(self._model, self._data)
         self._renderer.update_scene(self._data)

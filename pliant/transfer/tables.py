@@ -64,9 +64,9 @@ def read_table(path: str | Path, recognise: Callable[[str], str | None], expecte
     blank = f' \t"\xa0{separator or ""}'
     rows = [n for n in range(top + 1, len(lines)) if lines[n].strip(blank) and not _COMMENT.match(lines[n])]
     named = [_heading(heading, recognise) for heading in headings]
-    if rows and len(lines[rows[0]]) < 10_000:  # a row of units may follow the header
+    if rows and len(lines[rows[0]]) < 10_000:  # a row of units, or of dashes, may follow the header
         below = [cell.strip("[]() -").lower() for cell in _split([lines[rows[0]]], separator)[0]]
-        if len(below) == len(named) and {*below} <= {"", "1", *UNITS} and {*below} & {*UNITS}:
+        if len(below) == len(named) and {*below} <= {"", "1", *UNITS} and ({*below} & {*UNITS} or not any(below)):
             named = [(name, unit or cell.strip("1")) for (name, unit), cell in zip(named, below, strict=True)]
             del rows[0]
     plain = {name for name, unit in named if unit in ("", *UNITS)}

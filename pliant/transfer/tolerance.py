@@ -48,8 +48,8 @@ def mounting_tolerance(curve: Curve, strain: Strain, u: Array, period: float | N
         loads = strain(middle.reshape(-1, arm.size), where, base.repeat(len(u), 0), curve.path.frame, singularity=False)
         usages = [arm.usage(middle), loads]
         if period is not None:
-            usages += [np.diff(samples, axis=2) / arm.speed, np.diff(samples, 2, axis=2) / arm.acceleration]
-            usages[2:] = np.abs(usages[2]) * rate_hz, np.abs(usages[3]) * rate_hz**2
+            for order, limit in enumerate((arm.limits.velocity, arm.limits.acceleration), 1):
+                usages.append(np.nan_to_num(np.abs(np.diff(samples, order, axis=2)) * rate_hz**order / limit))
         fine = ~missed & np.all([usage.reshape(len(going), -1).max(axis=1) < 0.99 for usage in usages], axis=0)
         passed[going[fine]] = size
         shifting = going < _DIRECTIONS

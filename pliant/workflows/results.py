@@ -132,6 +132,8 @@ class Transfer(Shown):
 
     def __str__(self) -> str:
         lines = [str(self.verdict)]
+        if self.floor_map and not self.plan:
+            lines.append("The search found no placement that passes. This is the one that got furthest:")
         for name, T in (("base", self.base), ("task frame", self.task_frame)):
             if name == "base" or not np.array_equal(T, np.eye(4)):
                 lines.append(f"{name}: {poses.to_text(T)}")

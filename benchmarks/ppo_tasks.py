@@ -26,7 +26,7 @@ from pliant.workflows.options import Options, Target
 from pliant.workflows.reaching import arm_for
 
 UNSEEN = 12345
-"""The seed of the evaluations, which no tuning has used."""
+"""The seed of the evaluations. Training draws its goals from another stream."""
 LIMITS = {"fixed": 120, "joints": 120, "point": 180, "object": 180, "pose": 600, "align": 600}
 CASES = [f"reach-{goal}" for goal in LIMITS] + ["reach-point::1", "reach-point::2"]
 CASES += ["reach-point:iiwa14", "reach-pose:iiwa14", "wall", "door"]

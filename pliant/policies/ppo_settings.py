@@ -90,7 +90,7 @@ _BY_TASK: dict[str, dict[str, Any]] = {
     "reach-joints": {"steps": 600_000},
     "reach-point": _POINT,
     "reach-object": _POINT,
-    "reach-pose": _COACHED | {"steps": 3_500_000},
+    "reach-pose": _COACHED | {"steps": 6_000_000},
     "reach-align": _COACHED | {"steps": 1_200_000},
 }
 

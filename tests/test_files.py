@@ -39,6 +39,7 @@ def each_line(change):
         "Größe,,\n".encode("cp1252") + CLEAN.encode(),
         "# " + CLEAN,
         CLEAN.replace("qz\n", "qz\n[s],m,m,m,-,-,-,-\n"),
+        CLEAN.replace("qz\n", "qz\n-,-,-,-,-,-,-,-\n"),
         each_line(lambda line: line + (",x_dot" if "x" in line else ",9")),
         CLEAN + CLEAN.splitlines()[-1],
         each_line(lambda line: ",".join(reversed(line.split(",")))),

@@ -68,9 +68,8 @@ class Simulation:
 
     def __init__(self, task: ContactTask, rig: Rig, count: int, training: bool = False) -> None:
         self.task, self.rig, self.count = task, rig, count
-        settings, servo, gains = rig.settings, rig.servo, torque_gains(rig.world)
-        self._gains, self._base_delay = gains, servo.delay if gains is None else 0
-        if gains is None:
+        settings, servo, self._gains = rig.settings, rig.servo, torque_gains(rig.world)
+        if self._gains is None:
             self.period, timestep = 1 / servo.rate_hz, 1 / servo.rate_hz / servo.substeps
         else:
             self.period = timestep = settings.training_timestep if training else settings.timestep
@@ -116,7 +115,7 @@ class Simulation:
         references = references @ self.rig.world.frame[:3, :3].T + self.rig.world.frame[:3, 3]
         self._reference = np.concatenate([references, np.gradient(references, self.period, axis=0)], axis=-1)
         self._yielding = np.kron(np.eye(2), self._axes) * (path is None)
-        self._delay = np.broadcast_to(delay + self._base_delay, self.count)
+        self._delay = np.broadcast_to(delay + (self.rig.servo.delay if self._gains is None else 0), self.count)
         self._noise = np.zeros((self.count, len(self.t), len(self._axes))) if noise is None else noise
         self._deflection = np.zeros((self.count, 2 * len(self._axes)))
         self._total = np.zeros((self.count, self.rig.admittance.actions))
@@ -151,7 +150,10 @@ class Simulation:
         for _ in range(self.ticks):
             self._deflection = advance(transition, self._deflection, self._reading())
             wanted = self._reference[self._tick] - self._deflection @ self._yielding
-            self._computed_torque(wanted, self._gains) if self._gains else self._servo(wanted)
+            if self._gains is None:
+                self._servo(wanted)
+            else:
+                self._computed_torque(wanted, self._gains)
             self._tick += 1
             self._samples[:, self._tick] = self.plant.sample()
         self._stiffness[:, first : self._tick + 1] = K[:, None]

@@ -14,8 +14,9 @@ from pliant import storage
 from pliant.models.robot import load_robot
 from pliant.models.tool import ROD, load_tool
 from pliant.models.world import TIP, assemble
-from pliant.transfer.check import Motion, check
+from pliant.transfer.check import check
 from pliant.transfer.gauge import Gauge
+from pliant.transfer.motion import Motion
 
 KINDS = ("position", "velocity", "acceleration", "torque", "cell", "between samples", "self")
 CLEARANCE = 0.005

@@ -8,8 +8,9 @@ from benchmarks.harness import arguments, smooth_joints, timed, waypoints
 from pliant import poses
 from pliant.toolkit.kinematics import Chain
 from pliant.transfer.arm import Arm
-from pliant.transfer.check import Motion, check
+from pliant.transfer.check import check
 from pliant.transfer.gauge import Gauge
+from pliant.transfer.motion import Motion
 from pliant.transfer.path import ToolPath
 from pliant.transfer.placement import Search
 from pliant.transfer.solution import Request

@@ -19,8 +19,9 @@ from pliant.policies.network import Actor
 from pliant.policies.reach_evaluation import Runner
 from pliant.toolkit.reaching.arm import Goals
 from pliant.toolkit.reaching.shapes import Collisions
-from pliant.transfer.check import Motion, check
+from pliant.transfer.check import check
 from pliant.transfer.gauge import Gauge
+from pliant.transfer.motion import Motion
 from pliant.transfer.resampling import through_controls
 from pliant.workflows.options import Options, Target
 from pliant.workflows.reaching import arm_for

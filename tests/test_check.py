@@ -11,8 +11,8 @@ import pliant
 from benchmarks.checker import KINDS, caught_and_passed, distance, inverse_dynamics, judge, world_with
 from benchmarks.harness import smooth_joints
 from pliant import storage
-from pliant.transfer.check import Motion
 from pliant.transfer.gauge import Gauge
+from pliant.transfer.motion import Motion
 
 T = np.arange(350) / 175
 HOME = np.array([0, 0.35, 0, -1.22, 0, 1.57, 0])

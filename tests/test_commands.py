@@ -15,8 +15,9 @@ import pliant
 from benchmarks.harness import ARMS
 from pliant import poses
 from pliant.toolkit.catalogue import find_task
-from pliant.transfer.check import Motion, check
+from pliant.transfer.check import check
 from pliant.transfer.gauge import Gauge
+from pliant.transfer.motion import Motion
 
 WIPE = Path("examples/wipe.py")
 

@@ -6,7 +6,7 @@ joints come first in `qpos`; the rest belong to the scene.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +18,7 @@ from pliant import poses
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.models import mjcf
+from pliant.models.fingers import Finger
 from pliant.models.limits import Limits
 from pliant.models.robot import Robot
 from pliant.models.tool import load_tool
@@ -93,6 +94,9 @@ class World:
     home: Array
     base: Array
     frame: Array
+    waived: tuple[str, ...] = ()
+    """The checks that the user knowingly does without."""
+    fingers: dict[str, Finger] = field(default_factory=dict)
 
     def placed(self, base: Array | None = None, frame: Array | None = None) -> Self:
         return replace(self, base=self.base if base is None else base, frame=self.frame if frame is None else frame)
@@ -167,6 +171,7 @@ class World:
             "task_frame": poses.to_json(self.frame),
             "limits": self.limits.to_json(),
             "home": self.home.tolist(),
+            "waived": list(self.waived),
         }
 
     @classmethod
@@ -176,7 +181,8 @@ class World:
             mjcf.set_pose(spec.body(name), np.eye(4))
         base, frame = poses.pose(**manifest["base"]), poses.pose(**manifest["task_frame"])
         limits, home = Limits.from_json(manifest["limits"]), np.array(manifest["home"])
-        return cls(manifest["robot"], spec, mjcf.build(spec, f"model in {path}"), limits, home, base, frame)
+        model, waived = mjcf.build(spec, f"model in {path}"), tuple(manifest.get("waived", ()))
+        return cls(manifest["robot"], spec, model, limits, home, base, frame, waived)
 
 
 def assemble(

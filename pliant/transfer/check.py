@@ -1,7 +1,7 @@
 """The one checker of joint trajectories: position, velocity, acceleration, torque and collision."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from pliant.models import mjcf
 from pliant.models.world import World
 from pliant.toolkit.kinematics import POSE, POSITION, Chain, smallest_singular_value
 from pliant.transfer.gauge import SIGHT, Gauge
+from pliant.transfer.motion import Motion, derivatives
 from pliant.transfer.verdict import Verdict, Violation
 
 MAX_LISTED = 10
@@ -20,46 +21,8 @@ _UNITS = {"position": ("rad", "m"), "velocity": ("rad/s", "m/s"), "acceleration"
 _UNITS |= {"torque": ("N·m", "N")}
 
 
-@dataclass(frozen=True, eq=False)
-class Motion:
-    """Joint samples, with straight lines in joint space between them."""
-
-    t: Array
-    joints: Array
-    """(time, joint)."""
-    force: Array | None = None
-    """(time, 3) that the tool applies to its surroundings, in the world's axes."""
-    scene: Array | None = None
-    """(time, joint) of the scene's own joints."""
-    rounding: float = 0.0
-    """The last decimal of the file that `joints` came from."""
-
-    def between(self, first: int, end: int) -> "Motion":
-        """The samples from `first` up to `end`."""
-        force, scene = (None if values is None else values[first:end] for values in (self.force, self.scene))
-        return Motion(self.t[first:end], self.joints[first:end], force, scene, self.rounding)
-
-    def everything(self, world: World) -> Array:
-        """The robot's joints and then the scene's."""
-        scene = np.tile(world.model.qpos0[world.size :], (len(self.t), 1)) if self.scene is None else self.scene
-        return np.column_stack([self.joints, scene])
-
-
-def derivatives(t: Array, joints: Array) -> tuple[Array, Array, Array]:
-    """Speed (..., time - 1, joint) between samples; and speed and acceleration (..., time, joint) at them."""
-    step = np.diff(t)[..., None]
-    between = np.diff(joints, axis=-2) / step
-    if between.shape[-2] < 2:
-        return between, np.zeros_like(joints) + between.sum(-2, keepdims=True), np.zeros_like(joints)
-    inner = 2 * np.diff(between, axis=-2) / (step[..., 1:, :] + step[..., :-1, :])
-    acceleration = np.concatenate([inner[..., :1, :], inner, inner[..., -1:, :]], axis=-2)
-    leaving = between - acceleration[..., :-1, :] * step / 2
-    arriving = between[..., -1:, :] + inner[..., -1:, :] * step[..., -1:, :] / 2
-    return between, np.concatenate([leaving, arriving], axis=-2), acceleration
-
-
-def check(world: World, motion: Motion, gauge: Gauge) -> Verdict:
-    """Judge `motion`, in time and memory that are linear in its length."""
+def check(world: World, motion: Motion, gauge: Gauge, excerpt: bool = False) -> Verdict:
+    """Judge `motion`, in time and memory that are linear in its length. An `excerpt` need not begin or end at rest."""
     t, joints, limits = motion.t, motion.joints, world.limits
     speed, velocity, acceleration = derivatives(t, joints)
     chain, everything = Chain.of(world).on(world.base), motion.everything(world)
@@ -122,6 +85,11 @@ def check(world: World, motion: Motion, gauge: Gauge) -> Verdict:
         float(singularity.min()),
         float(t[singularity.argmin()]),
     )
+
+
+def refusal(world: World, motion: Motion, violations: list[Violation]) -> Verdict:
+    """The verdict on a motion that is not worth judging whole, since the arm cannot follow its path."""
+    return Verdict(violations, world.limits.unknown)
 
 
 def _sweep(world: World, gauge: Gauge, joints: Array, room: Array) -> Iterator[tuple[Array, Array]]:

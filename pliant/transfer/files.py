@@ -1,7 +1,7 @@
 """Pose files and joint files: which columns they have, in which units, and what makes a row wrong."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +9,8 @@ import numpy as np
 from pliant.arrays import Array, norm
 from pliant.errors import InputError
 from pliant.models.world import World
-from pliant.transfer.check import Motion
-from pliant.transfer.settings import UnitSettings
+from pliant.transfer.motion import Motion, Source
+from pliant.transfer.settings import ColumnSettings, UnitSettings
 from pliant.transfer.tables import ANGLE, FORCE, LENGTH, MAX_ROWS, TIME, Table, last_decimal, read_table
 
 _POSITION, _QUATERNION, _FORCE = ("x", "y", "z"), ("qw", "qx", "qy", "qz"), ("fx", "fy", "fz")
@@ -32,6 +32,7 @@ class Waypoints:
     scene: Array | None = None
     rounding: tuple[float, float] = (0.0, 0.0)
     """The last decimal of the positions and of the quaternions in their file."""
+    source: Source = field(default_factory=Source)
 
     def __post_init__(self) -> None:
         count = len(self.position)
@@ -47,7 +48,7 @@ class Waypoints:
             raise InputError(f"The quaternion at index {norm(self.quaternion).argmin()} is zero. Give a unit one.")
 
 
-def read_poses(path: str | Path, units: UnitSettings) -> Waypoints:
+def read_poses(path: str | Path, units: UnitSettings, columns: ColumnSettings | None = None) -> Waypoints:
     names = _COMMON | {name: name for name in _POSITION + _QUATERNION}
     table = read_table(
         path, lambda heading: names.get(re.sub(r"^([qf])_(?=[wxyz]$)", r"\1", heading)), "t,x,y,z,qw,qx,qy,qz"
@@ -75,13 +76,13 @@ def read_poses(path: str | Path, units: UnitSettings) -> Waypoints:
             raise table.error(row, f"the quaternion {cause}. Give a unit quaternion; 1,0,0,0 is no rotation.")
     t, kept = _time(table)
     rounding = (last_decimal(written) * max(scales), 0.0 if quaternion is None else last_decimal(quaternion))
-    columns = (written * scales, quaternion, None, _force(table))
-    position, quaternion, _, force = (None if column is None else column[kept] for column in columns)
+    parts = (written * scales, quaternion, _force(table))
+    position, quaternion, force = (None if part is None else part[kept] for part in parts)
     assert position is not None
     return Waypoints(position, quaternion, t, force, rounding=rounding)
 
 
-def read_joints(path: str | Path, world: World, units: UnitSettings) -> Motion:
+def read_joints(path: str | Path, world: World, units: UnitSettings, columns: ColumnSettings | None = None) -> Motion:
     """Joints go by the model's names, or by number: q1, j1, joint_1, A1. Numbers may start at 0."""
     own = {name.lower(): f"joint {name}" for name in world.joints}
 

@@ -15,7 +15,7 @@ from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.toolkit.kinematics import smallest_singular_value
 from pliant.transfer.arm import Arm
-from pliant.transfer.check import derivatives
+from pliant.transfer.motion import derivatives
 from pliant.transfer.path import ToolPath
 from pliant.transfer.refine import Problem, Strains, iron, refine
 from pliant.transfer.strain import Strain

@@ -13,9 +13,10 @@ from pliant import poses, storage
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.models.world import World
-from pliant.transfer.check import Motion, check
+from pliant.transfer.check import check
 from pliant.transfer.files import read_joints, read_poses
 from pliant.transfer.gauge import Gauge
+from pliant.transfer.motion import Motion
 from pliant.transfer.settings import UnitSettings
 from pliant.transfer.verdict import Verdict, Violation
 

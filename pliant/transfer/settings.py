@@ -16,6 +16,13 @@ class UnitSettings(Section):
 
 
 @dataclass(frozen=True)
+class ColumnSettings(Section):
+    section = "columns"
+    ignore: tuple[str, ...] = ()
+    """Headings of columns that mean nothing to pliant."""
+
+
+@dataclass(frozen=True)
 class PathSettings(Section):
     section = "path"
     free_spin: bool = False
@@ -55,3 +62,5 @@ class TimingSettings(Section):
 class CheckSettings(Section):
     section = "check"
     clearance: float = setting(0.005, 0, 0.5, "m")
+    waive: tuple[Literal["position", "velocity", "acceleration", "jerk", "torque", "collision"], ...] = ()
+    """The checks that the user knowingly does without."""

@@ -8,9 +8,10 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.models.world import World
 from pliant.transfer import timing
-from pliant.transfer.check import Motion, check
+from pliant.transfer.check import check, refusal
 from pliant.transfer.gauge import Gauge
 from pliant.transfer.ik import Curve
+from pliant.transfer.motion import Motion
 from pliant.transfer.placement import FloorMap
 from pliant.transfer.settings import CheckSettings, PathSettings, PlacementSettings, TimingSettings
 from pliant.transfer.strain import DEXTEROUS
@@ -89,20 +90,24 @@ def sampled(world: World, gauge: Gauge, curve: Curve, request: Request, slow_dow
     tool = curve.base @ curve.arm.chain.forward(joints)  # what the path leaves free is wanted as it is
     tool[on_path, :3, 3 if path.fixed < 6 else slice(None)] = wanted[:, :3, 3 if path.fixed < 6 else slice(None)]
     padded = np.pad(u, (len(before), len(after)), mode="edge")
-    motion = Motion(np.arange(len(joints)) / rate, joints, path.force(padded), path.scene(padded))
+    motion = Motion(
+        np.arange(len(joints)) / rate, joints, path.force(padded), path.scene(padded), source=path.waypoints.source
+    )
 
     if broken := _break(curve, u, error, bool(request.moves)):
         sample = len(before) + int(np.searchsorted(u, broken.time))
-        early = check(world, motion.between(len(before), sample), gauge).violations if sample > on_path.start else []
+        early = []
+        if sample > on_path.start:
+            early = check(world, motion.between(len(before), sample), gauge, excerpt=True).violations
         early = [
             v for v in early if (v.kind in ("position", "collision") or v.at_rest) and v.time < (sample - 1) / rate
         ]
-        verdict, haste = Verdict([*early, replace(broken, time=sample / rate)], world.limits.unknown), None
+        verdict, haste = refusal(world, motion, [*early, replace(broken, time=sample / rate)]), None
     else:
         verdict = check(world, motion, gauge)
         haste = _haste(verdict)
         if verdict.violations and haste is None and len(joints) > len(u):  # is it only the run-up that goes too far?
-            inner = check(world, motion.between(on_path.start, on_path.stop), gauge)
+            inner = check(world, motion.between(on_path.start, on_path.stop), gauge, excerpt=True)
             haste = _haste(inner) if inner.violations else 1.3
             verdict = inner if inner.violations else verdict
     return Solution(world, curve, motion, tool, u, len(before), verdict, slow_down, float(error.max()), haste)

@@ -13,10 +13,9 @@ from pliant.toolkit.catalogue import BUILT_IN, find_task
 from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.task import ContactTask
 from pliant.transfer import check as checker
-from pliant.transfer.files import read_joints
 from pliant.transfer.gauge import Gauge
 from pliant.transfer.plan import Plan
-from pliant.transfer.settings import CheckSettings, UnitSettings
+from pliant.transfer.settings import CheckSettings
 from pliant.transfer.verdict import Verdict
 from pliant.workflows.options import Options, Settings, Target, gather
 from pliant.workflows.showing import Shown
@@ -44,8 +43,7 @@ def check(
     target, given = Target(robot, site, tool, scene, base), gather(settings, config)
     if not isinstance(source, Plan) and not Path(source).is_dir():
         options = Options(given)
-        world = target.world(options)
-        motion = read_joints(source, world, options[UnitSettings])
+        world, motion = target.joint_file(source, options)
         return Check(**vars(checker.check(world, motion, Gauge(world, options[CheckSettings].clearance))))
     plan = open_plan(source)
     target.require_unused("a plan holds its own world, unlike its joints.csv on its own")
@@ -62,7 +60,8 @@ def overridden(plan: Plan, given: dict[str, Any]) -> Plan:
     for kind in (RobotSettings, ToolSettings):
         if options[kind] != kind().changed(planned):
             raise InputError(f"The {kind.section}.* settings differ from those that the plan holds. Transfer again.")
-    world = replace(plan.world, limits=plan.world.limits.changed(options[LimitSettings]))
+    limits = plan.world.limits.changed(LimitSettings().changed(given))
+    world = replace(plan.world, limits=limits, waived=options[CheckSettings].waive)
     return replace(plan, world=world, clearance=options[CheckSettings].clearance)
 
 

@@ -7,7 +7,7 @@ from pliant.errors import InputError
 from pliant.models.world import World
 from pliant.report.clip import Clip
 from pliant.toolkit.task import Trace
-from pliant.transfer.check import Motion
+from pliant.transfer.motion import Motion
 from pliant.workflows.playing import Played
 from pliant.workflows.results import Evaluation, Rehearsal
 

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,8 +22,17 @@ from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.reaching.settings import ReachSettings
 from pliant.toolkit.simulation import SimulationSettings
 from pliant.toolkit.task import ContactTask
+from pliant.transfer.files import read_joints
 from pliant.transfer.hardware.settings import HARDWARE_SECTIONS
-from pliant.transfer.settings import CheckSettings, PathSettings, PlacementSettings, TimingSettings, UnitSettings
+from pliant.transfer.motion import Motion
+from pliant.transfer.settings import (
+    CheckSettings,
+    ColumnSettings,
+    PathSettings,
+    PlacementSettings,
+    TimingSettings,
+    UnitSettings,
+)
 
 DEFAULT_ROBOT = "iiwa14"
 Settings = Mapping[str, Any] | None
@@ -42,7 +51,7 @@ SECTIONS: list[type[Section]] = [
     *(General, AdmittanceSettings, SimulationSettings, ServoSettings, EnacSettings),
     *(ReachSettings, PpoSettings, ClusterSettings),
     *(RobotSettings, LimitSettings, ToolSettings),
-    *(UnitSettings, PathSettings, PlacementSettings, TimingSettings, CheckSettings),
+    *(UnitSettings, ColumnSettings, PathSettings, PlacementSettings, TimingSettings, CheckSettings),
     *HARDWARE_SECTIONS,
 ]
 """Every command takes all of these, so that one file of settings serves them all."""
@@ -108,10 +117,16 @@ class Target:
         """`scene` is the task's. The robot and the task are at the origin unless their poses were given."""
         robot = load_robot(self.robot or DEFAULT_ROBOT, self.site, options[RobotSettings], options[LimitSettings])
         tool = load_tool(default_tool if self.tool is None else self.tool, options[ToolSettings])
-        return assemble(robot, tool, self.scene, scene).placed(
+        world = replace(assemble(robot, tool, self.scene, scene), waived=options[CheckSettings].waive)
+        return world.placed(
             None if self.base is None else poses.parse(self.base, "The base"),
             None if self.task_frame is None else poses.parse(self.task_frame, "The task frame"),
         )
+
+    def joint_file(self, path: str | Path, options: Options) -> tuple[World, Motion]:
+        """The motion in a file of joint samples, and the world in which it takes place."""
+        world = self.world(options)
+        return world, read_joints(path, world, options[UnitSettings], options[ColumnSettings])
 
     def require_unused(self, reason: str, *allowed: str) -> None:
         for name, value in vars(self).items():

@@ -21,8 +21,9 @@ from pliant.toolkit.reaching.arm import Goals, ReachingArm
 from pliant.toolkit.reaching.controller import JOINTS
 from pliant.toolkit.reaching.settings import KINDS, OWN_ROBOT, ReachSettings, is_reaching
 from pliant.toolkit.reaching.shapes import Collisions
-from pliant.transfer.check import Motion, check
+from pliant.transfer.check import check
 from pliant.transfer.gauge import Gauge
+from pliant.transfer.motion import Motion
 from pliant.transfer.plan import Plan
 from pliant.transfer.resampling import through_controls
 from pliant.transfer.settings import CheckSettings
@@ -40,7 +41,8 @@ def _world(name: str, options: Options, target: Target, run: Run | None) -> Worl
     """The arm that `run` was trained on, unless the options describe one. That must then have the same geometry."""
     remade = any(key.startswith(("tool.", "robot.")) for key in options.given)
     if run and run.world and not remade and replace(target, base=None) == Target():
-        return replace(run.world, limits=run.world.limits.changed(options[LimitSettings]))
+        limits = run.world.limits.changed(options[LimitSettings])
+        return replace(run.world, limits=limits, waived=options[CheckSettings].waive)
     robot = target.robot or (run.robot if run else OWN_ROBOT)
     if target.robot is None and robot not in BUILT_IN:
         raise InputError(f"These options build the arm anew. Give the file of {robot} again, with --robot.")

@@ -9,11 +9,11 @@ from pliant.arrays import Array
 from pliant.poses import PoseLike
 from pliant.toolkit.kinematics import Chain
 from pliant.transfer.arm import Arm
-from pliant.transfer.check import derivatives
 from pliant.transfer.files import Waypoints, read_poses
 from pliant.transfer.ik import curves
+from pliant.transfer.motion import derivatives
 from pliant.transfer.path import ToolPath
-from pliant.transfer.settings import PathSettings, UnitSettings
+from pliant.transfer.settings import ColumnSettings, PathSettings, UnitSettings
 from pliant.workflows.options import Options, Settings, Target, gather
 from pliant.workflows.showing import Shown
 
@@ -47,7 +47,9 @@ def solve_ik(
     """Joints at each of the given poses. Torque and collisions are not looked at: only `transfer` makes a plan."""
     options = Options(gather(settings, config))
     world = Target(robot, site, tool, None, base).world(options)
-    waypoints = source if isinstance(source, Waypoints) else read_poses(source, options[UnitSettings])
+    waypoints = (
+        source if isinstance(source, Waypoints) else read_poses(source, options[UnitSettings], options[ColumnSettings])
+    )
     path = ToolPath.through(waypoints, options[PathSettings])
     arm, attempts = Arm(Chain.of(world), world.limits, path.fixed), []
     for curve in curves(arm, path, world.base):

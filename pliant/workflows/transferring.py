@@ -15,7 +15,7 @@ from pliant.transfer import planner
 from pliant.transfer.files import Waypoints, read_poses
 from pliant.transfer.hardware.settings import SceneSettings
 from pliant.transfer.plan import Plan
-from pliant.transfer.settings import CheckSettings, UnitSettings
+from pliant.transfer.settings import CheckSettings, ColumnSettings, UnitSettings
 from pliant.transfer.solution import Solution
 from pliant.workflows.options import Options, Settings, Target, gather
 from pliant.workflows.reaching import Errand, require_no_errand, transfer_reach
@@ -68,7 +68,11 @@ def transfer(
         assert not isinstance(source, Run)
         options = Options(given)
         world = target.world(options)
-        waypoints = source if isinstance(source, Waypoints) else read_poses(source, options[UnitSettings])
+        waypoints = (
+            source
+            if isinstance(source, Waypoints)
+            else read_poses(source, options[UnitSettings], options[ColumnSettings])
+        )
         moves = "base" if base is None else "task" if place_task else None
 
         def solve(factor: float) -> Solved:

@@ -14,9 +14,7 @@ from pliant.report.clip import Clip, Stage
 from pliant.report.page import Animation, Figure, Page, embedded
 from pliant.report.player import player
 from pliant.toolkit.reaching.settings import is_reaching
-from pliant.transfer.files import read_joints
 from pliant.transfer.plan import Plan
-from pliant.transfer.settings import UnitSettings
 from pliant.workflows import clips
 from pliant.workflows.checking import open_plan
 from pliant.workflows.evaluating import evaluate
@@ -106,9 +104,8 @@ def _clip(source: Any, target: Target, given: dict[str, Any], seed: int) -> Clip
             return clips.of_motion(f"{run.task} on {run.robot}", *tour(run, target, given, seed))
         return clips.of_result(cast(Evaluation, evaluate(run, **vars(target), settings=given)))
     if path and not path.is_dir():
-        options = Options(given)
-        world = target.world(options)
-        return clips.of_motion(f"{path.name} on {world.robot}", world, read_joints(path, world, options[UnitSettings]))
+        world, motion = target.joint_file(path, Options(given))
+        return clips.of_motion(f"{path.name} on {world.robot}", world, motion)
     target.require_unused("a plan or a result holds its own world")
     if given:
         raise InputError(f"{next(iter(given))} does not apply: a plan or a result is shown as it is. Leave it out.")

@@ -7,9 +7,9 @@ from contextlib import suppress
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.transfer.check import Motion
 from pliant.transfer.hardware.client import Stop
 from pliant.transfer.hardware.segments import Mover
+from pliant.transfer.motion import Motion
 
 _SPEED = 0.25
 """m/s of the tool."""

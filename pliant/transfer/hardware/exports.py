@@ -8,8 +8,8 @@ import numpy as np
 
 from pliant import storage
 from pliant.errors import InputError
-from pliant.transfer.check import derivatives
 from pliant.transfer.hardware.settings import ExportSettings
+from pliant.transfer.motion import derivatives
 from pliant.transfer.plan import Plan
 
 _TYPE = "trajectory_msgs/msg/JointTrajectory"

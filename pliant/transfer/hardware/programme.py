@@ -8,7 +8,6 @@ from scipy.ndimage import maximum_filter1d
 
 from pliant.arrays import Array, norm
 from pliant.errors import InputError
-from pliant.transfer.check import Motion
 from pliant.transfer.contact import STANDOFF
 from pliant.transfer.hardware.client import Stop
 from pliant.transfer.hardware.probe import NEAR_SPEED, Probe
@@ -16,6 +15,7 @@ from pliant.transfer.hardware.segments import Mover, Segment, resample
 from pliant.transfer.hardware.settings import GuardSettings, ProbeSettings, SensorSettings
 from pliant.transfer.hardware.touch import Contact, planned_force
 from pliant.transfer.hardware.yielding import Feedback, checked_envelope
+from pliant.transfer.motion import Motion
 from pliant.transfer.plan import Plan
 from pliant.transfer.tables import MAX_ROWS
 

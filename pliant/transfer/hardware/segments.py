@@ -13,12 +13,13 @@ from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.kinematics import AXIS, Chain
 from pliant.toolkit.profiles import cruise, minimum_jerk
 from pliant.transfer.arm import Arm
-from pliant.transfer.check import Motion, check
+from pliant.transfer.check import check
 from pliant.transfer.gauge import Gauge
 from pliant.transfer.hardware import lag
 from pliant.transfer.hardware.client import Stop
 from pliant.transfer.hardware.governor import keeps_limits
 from pliant.transfer.hardware.settings import LagSettings
+from pliant.transfer.motion import Motion
 
 _GENTLE = 0.25
 """The share of the speed and acceleration limits that a move between two poses uses."""

@@ -16,12 +16,12 @@ from pliant.toolkit.kinematics import AXIS
 from pliant.toolkit.simulation import Policy
 from pliant.toolkit.stability import Stability
 from pliant.toolkit.task import ContactTask
-from pliant.transfer.check import Motion
 from pliant.transfer.hardware.client import Stop
 from pliant.transfer.hardware.lag import LimitedLoop
 from pliant.transfer.hardware.segments import UNHURRIED, Mover, Segment
 from pliant.transfer.hardware.stream import ForceTrip, Reading
 from pliant.transfer.hardware.touch import Contact, Spring, scene_joints
+from pliant.transfer.motion import Motion
 from pliant.transfer.plan import Plan
 
 _FADING = 0.03

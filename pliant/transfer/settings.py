@@ -13,13 +13,14 @@ class UnitSettings(Section):
     section = "units"
     length: Literal["m", "mm", "cm", "in"] | None = None
     angle: Literal["rad", "deg"] | None = None
+    time: Literal["s", "ms", "us", "ns"] | None = None
 
 
 @dataclass(frozen=True)
 class ColumnSettings(Section):
     section = "columns"
     ignore: tuple[str, ...] = ()
-    """Headings of columns that mean nothing to pliant."""
+    """Headings of columns that mean nothing to pliant, in any letter case. A * stands for any text."""
 
 
 @dataclass(frozen=True)

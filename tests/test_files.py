@@ -106,6 +106,10 @@ def test_the_same_poses_however_they_are_saved(tmp_path, text):
         (CLEAN.encode("utf-16-le"), "encoding is not UTF-8"),
         (CLEAN.replace("t,", "t [µs],").encode("cp1252"), "encoding is not UTF-8"),
         ("x,y,z\n0,0,1\n10,0,1", "x runs from 0 to 10, which looks like millimetres"),
+        ("x_mm;y_mm;z_mm\n950;0;300\n1,050;0;300", "row 3: x_mm is '1,050' among whole numbers"),
+        ("x_mm;y_mm;z_mm\n950;0;300\n1.050;0;300", "row 3: x_mm is '1.050' among whole numbers"),
+        ('x,y,z,note\n0.5,0,0.3,"two\nlines"', "row 3: a quoted cell does not end"),
+        ("t,x,y,z\n45352.5,0.5,0,0.3\n45352.500011574,0.5,0.1,0.3", "date in days"),
         ("x,y,z\n15,0,12", "z = 12 looks like millimetres, centimetres or inches"),
         (CLEAN.partition("\n")[0], "no rows"),
         ("", "no header"),
@@ -338,7 +342,7 @@ def test_an_even_rate_that_the_decimals_cannot_express_is_even(tmp_path, iiwa, s
             for text in (UNTIMED, CLEAN, JOINTS)
             for name in ("load", "Kraft_z", "fz", "mx", "payload_kg", "F", "thing [N]", "u_x,u_y,u_z", "h1,h2,h3", "力")
         ],
-        *[(JOINTS, name, "9") for name in ("torque_0,torque_1,torque_2", "wrench.torque.x", "currentForce", "Mass")],
+        *[(JOINTS, name, "9") for name in ("torque_0,torque_1,torque_2", "wrench.torque.x", "currentForce", "contact")],
         (JOINTS, "weight", "12 kg"),
         (LOADED, "mx,my,mz", "3"),
         (CLEAN, "stroke", "{row}"),
@@ -391,6 +395,21 @@ def test_a_column_that_would_be_used_can_be_ignored(tmp_path, setting):
 def test_a_repeated_pose_keeps_its_other_load(tmp_path):
     found = poses(tmp_path, "x,y,z,fx,fy,fz\n0.5,0,0.3,0,0,0\n0.5,0,0.3,0,0,0\n0.5,0,0.3,0,0,-900\n0.6,0,0.3,0,0,0")
     assert found.force[:, 2].tolist() == [0, -900, 0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "wrong"),
+    [
+        ([(0, 0), (0.1, 0), (0.1, -900), (0.1, 0), (0.2, 0)], 4),
+        ([(0, -900), (0, 0), (0.1, 0)], 2),
+        ([(0, 5), (0, 5), (0.1, 5), (0.1, -1)], 5),
+    ],
+)
+def test_a_load_that_an_untimed_path_would_skip_is_refused(tmp_path, rows, wrong):
+    text = "x,y,z,fx,fy,fz\n" + "\n".join(f"0.5,{y},0.3,0,0,{force}" for y, force in rows)
+    with pytest.raises(InputError, match=f"row {wrong}: this force acts only while the tool stands still"):
+        poses(tmp_path, text)
+    assert poses(tmp_path, extended(text, "t", "{row}")).force[:, 2].tolist() == [force for _, force in rows]
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,7 @@ _HEADER_MARK = re.compile(r"^[# ]*(%+ +)?")
 _SPACED_HEADING = re.compile(r'"[^"]*"|\S+(?: [(\[][^\s)\]]*[)\]])?')
 """Where spaces separate, a unit in brackets still belongs to the word before it."""
 _PLAIN_NUMBER = re.compile(r"\s*[-+]?\d[\d.]*(e[-+]?\d+)?\s*", re.IGNORECASE | re.ASCII)
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER_START = frozenset("-0123456789")
 
 
@@ -84,6 +85,8 @@ class Sheet:
         row = first(~(np.abs(values) < _LARGEST_NUMBER))
         if row is not None:
             raise self.error(row, f"{self.headings[place]} is {values[row]}, not a usable number. Mend that row.")
+        if self._separator != "," or place not in self.plain:
+            self._refuse_thousands(place, values)
         return values
 
     @cached_property
@@ -136,11 +139,28 @@ class Sheet:
                 values[index] = float(plain_number(text))
             except ValueError:
                 problem = f"{self.headings[place]} is {text[:40]!r}, not a number. Mend that row."
-                raise self.error(index, problem) from None
+                raise self._broken(index, problem) from None
         return values
 
+    def _refuse_thousands(self, place: int, values: Array) -> None:
+        """Among whole numbers such as 950, the cell 1,050 or 1.050 may mean either."""
+        whole = values == values.round()
+        if not (np.abs(values[whole]) >= 100).any():
+            return
+        texts = self.texts(place)
+        marked = [index for index, text in enumerate(texts) if "." in text or "," in text]
+        if marked and all(_THOUSANDS.fullmatch(texts[index]) for index in marked):
+            problem = f"{self.headings[place]} is {texts[marked[0]]!r} among whole numbers, which may be thousands."
+            raise self.error(marked[0], f"{problem} Save without thousands separators, or with more decimals.")
+
+    def _broken(self, index: int, problem: str) -> InputError:
+        """The error for a row that cannot be read, of which a line break inside quotes may be the cause."""
+        if self._lines[index].count('"') % 2:
+            problem = "a quoted cell does not end on the line where it begins. Take the line break out of its text."
+        return self.error(index, problem)
+
     def _miscounted(self, index: int, count: int) -> InputError:
-        return self.error(
+        return self._broken(
             index,
             f"{count} values under {len(self.headings)} headings. Give each column one value; "
             "with decimal commas, separate the columns by semicolons.",

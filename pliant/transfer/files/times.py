@@ -15,6 +15,8 @@ _LATEST_DATE = 1e11
 """Seconds since 1970. Later dates are in a finer unit."""
 _DAY = 86_400.0
 _USUAL_DURATION = 300.0
+_SERIAL_DAYS, _SERIAL_STEP = (36_000, 73_000), 1e-4
+"""The numbers that a spreadsheet gives to the days of this century, and a step that as seconds would be over 10 kHz."""
 _SURE_STEP = 0.05
 """Seconds. Shorter steps are never doubted: in milliseconds they would mean more than 20 kHz."""
 _MILLISECOND_STEP = 0.9
@@ -51,30 +53,46 @@ def seconds(sheet: Sheet, clock: Clock, kept: Array) -> Array:
     return ticks * clock.tick
 
 
-def require_believable(sheet: Sheet, clock: Clock, t: Array, angles: Array) -> None:
-    """Refuse times of no stated unit that are unlikely to be seconds. `angles` is the motion, with lengths by LEVER."""
+def require_believable(sheet: Sheet, clock: Clock, t: Array, angles: Array | None) -> None:
+    """Refuse times of no stated unit that are unlikely to be seconds.
+
+    `angles` is the motion, with lengths divided by `LEVER`; or None if it may be as slow as it likes.
+    """
     if clock.declared or len(t) < 2:
         return
-    doubt = _doubt(clock, t, angles)
+    heading = clock.columns[0].heading
+    step = np.median(np.diff(t))
+    if _SERIAL_DAYS[0] < t[0] < _SERIAL_DAYS[1] and step < _SERIAL_STEP:
+        raise sheet.refusal(
+            f"{heading} starts at {t[0]:g} and hardly grows, like a spreadsheet's date in days. "
+            "Give seconds, or name the column t_s if these are seconds."
+        )
+    if step < _SURE_STEP:
+        return
+    doubt = _too_large(clock, t)
+    if doubt is None and angles is not None:
+        doubt = _too_slow(t, angles)
     if doubt is not None:
         unit = _likely_unit(clock, t)
         raise sheet.refusal(
-            f"{clock.columns[0].heading} does not look like seconds: {doubt}. Name the unit in the header "
+            f"{heading} does not look like seconds: {doubt}. Name the unit in the header "
             f"(t_{unit}, or t_s if these are seconds), or pass --set units.time={unit}."
         )
 
 
-def _doubt(clock: Clock, t: Array, angles: Array) -> str | None:
-    """What speaks against seconds, if anything does."""
-    steps = np.diff(t)
-    step, duration = np.median(steps), t[-1] - t[0]
-    if step < _SURE_STEP:
-        return None
+def _too_large(clock: Clock, t: Array) -> str | None:
+    """What in the size of the times speaks against seconds, if anything does."""
     if abs(clock.origin) > _LATEST_DATE:
         return f"it starts at {clock.origin:.3g}, like a date in milliseconds, microseconds or nanoseconds"
-    if duration > _DAY:
-        return f"the motion would take {duration / _DAY:,.1f} days"
+    if t[-1] - t[0] > _DAY:
+        return f"the motion would take {(t[-1] - t[0]) / _DAY:,.1f} days"
+    return None
 
+
+def _too_slow(t: Array, angles: Array) -> str | None:
+    """What in the speed of the motion speaks against seconds, if anything does."""
+    steps = np.diff(t)
+    step, duration = np.median(steps), t[-1] - t[0]
     speeds = np.abs(np.diff(angles, axis=0)).max(axis=1) / steps
     if not speeds.any():  # standing still is judged the same in any unit
         return None

@@ -27,6 +27,8 @@ _FORCE = _words(
     r"^n$|f[a-z]?|f(?:ext|tcp|tool|normal|mag)[xyz]?|newtons?|push|pull|sila|kracht",
     r"force|kraft|fuerza|forza|força|thrust|druck|press|tension",
 )
+_FORCE_IF_LARGE = _words(r"contact|normal|reaction")
+"""Up to 1, these are a flag or a direction."""
 _OTHER_LOAD = _words(
     r"^m|[mt]_?[xyz]|nm|kg|wt|last$|lasten|charge|carga|carico|peso|poids|masa|couple|coppia|tau|trq|effort|efforts",
     r"(?<!up)(?<!down)load|mass|weight|gewicht|nutzlast|traglast|belast|moment(?!um)|torque|wrench",
@@ -148,6 +150,8 @@ class _Unread:
         if not lacks.force:
             return False
         if self._says(_FORCE) or self.column.unit in units.FORCE:
+            return True
+        if self._says(_FORCE_IF_LARGE) and np.abs(self.values).max() > 1:
             return True
         if self._is_pose() or self._says(_RATE, _ORIENTATION, _TIME) or self.column.unit:
             return False

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 import pliant
-from benchmarks.harness import RATE, arguments, smooth_joints, timed
+from benchmarks.harness import RATE, arguments, from_rest_to_rest, smooth_joints, timed
 from pliant import storage
 from pliant.models.robot import load_robot
 from pliant.models.tool import ROD, load_tool
@@ -78,9 +78,10 @@ def plant(kind, rng):
         return world, Motion(t, upright + sign * 0.06 * only * bump / bump.max())
 
     def velocity(faulty):
-        speed = sign * share(faulty) * limits.velocity * only * np.exp(-(((t - at) / 0.4) ** 2))[:, None]
-        joints = np.cumsum(speed / (speed[1:, joint] / (sign * share(faulty) * limits.velocity[joint])).max(), 0) / RATE
-        return world, Motion(t, rest * 0.3 + joints - joints.mean(axis=0))
+        longer = np.arange(280) / RATE
+        speed = sign * share(faulty) * limits.velocity * only * np.sin(np.pi * longer / longer[-1])[:, None] ** 2
+        joints = np.cumsum(speed, 0) / RATE
+        return world, Motion(longer, rest * 0.3 + joints - joints.mean(axis=0))
 
     def acceleration(faulty):
         joints = np.tile(rest, (len(t), 1))
@@ -98,7 +99,7 @@ def plant(kind, rng):
         return world, Motion(t, swaying, size * push)
 
     def cell(faulty):
-        sweep = rest + np.linspace(-0.4, 0.4, 161)[:, None] * np.eye(7)[0]
+        sweep = rest - 0.4 * np.cos(np.linspace(0, np.pi, 161))[:, None] * np.eye(7)[0]
         tip = world.posed(sweep[rng_sample]).site(TIP).xpos
         shape = f'<geom name="thing" type="{form}" size="0.01 0.015 0.02" pos="0 0 0"/>'
         placed = world_with(f"<mujoco><worldbody>{shape}</worldbody></mujoco>")
@@ -162,6 +163,7 @@ def speed(sizes):
     world = world_with()
     for samples in sizes:
         t, joints = smooth_joints(world.limits, np.random.default_rng(0), samples, 0.5, 0.5)
+        joints = from_rest_to_rest(t, joints, 3.0)
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder) / "joints.csv"
             storage.write_csv(file, {"t": t, **{f"q{n}": column for n, column in enumerate(joints.T, 1)}})

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pliant import poses
+from pliant import minimum_jerk, poses
 from pliant.transfer.files import Waypoints
 
 ARMS = Path(__file__).parent / "arms"
@@ -39,6 +39,12 @@ def smooth_joints(limits, rng, samples=700, reach=0.99, haste=0.9):
     swing *= room / np.abs(swing).max(axis=0)
     swing *= np.minimum(1, haste * limits.velocity / (np.abs(np.diff(swing, axis=0)).max(axis=0) * RATE))
     return t, centre + swing
+
+
+def from_rest_to_rest(t, joints, seconds):
+    """`joints`, which now grow out of their first pose over so many seconds, and return to it."""
+    weight = minimum_jerk(t, seconds) * minimum_jerk(t[-1] - t, seconds)
+    return joints[0] + weight[:, None] * (joints - joints[0])
 
 
 def waypoints(T, t=None):

@@ -9,14 +9,16 @@ from test_models import JACO, SCARA, needs_jaco
 
 import pliant
 from benchmarks.checker import KINDS, caught_and_passed, distance, inverse_dynamics, judge, world_with
-from benchmarks.harness import smooth_joints
+from benchmarks.harness import from_rest_to_rest, smooth_joints
 from pliant import storage
 from pliant.transfer.gauge import Gauge
 from pliant.transfer.motion import Motion
 
 T = np.arange(350) / 175
 HOME = np.array([0, 0.35, 0, -1.22, 0, 1.57, 0])
-SWAY = HOME + 0.3 * np.sin(2 * T[:, None] + np.arange(7))
+EASED = T[-1] * pliant.minimum_jerk(T, T[-1])
+"""A clock that starts and ends at rest."""
+SWAY = HOME + 0.3 * np.sin(EASED[:, None] + np.arange(7))
 
 
 def write(path, joints, t=T):
@@ -33,6 +35,7 @@ def test_a_planted_fault_is_caught_and_its_twin_passes(kind, seed):
 def test_torque_margins_equal_mujocos_inverse_dynamics():
     world, rng = world_with(), np.random.default_rng(0)
     t, joints = smooth_joints(world.limits, rng, 300, 0.5)
+    joints = from_rest_to_rest(t, joints, 0.8)
     force = np.tile(rng.normal(size=3) * 40, (300, 1))
     expected = 1 - np.abs(inverse_dynamics(world, joints, force)).max(axis=0) / world.limits.torque
     np.testing.assert_allclose(
@@ -46,13 +49,13 @@ def test_no_distance_changes_faster_than_its_bound():
     step = 0.05 * rng.normal(size=start.shape) * (rng.random(start.shape) < 0.3)
     before, after = (gauge.read(joints, world.base, world.frame).room for joints in (start, start + step))
     apart = (before > 0) & (after > 0)
-    assert (np.abs(after - before) <= np.abs(step) @ gauge.sweep.T + 1e-5)[apart].all()
+    assert (np.abs(after - before) <= np.abs(step) @ gauge.sweep[:, :7].T + 1e-5)[apart].all()
     assert np.abs(after - before)[apart].max() > 0.02
 
 
 def test_a_violation_gives_joint_time_value_limit_and_remedy(cli, tmp_path):
     joints = SWAY.copy()
-    joints[:, 2] = 3.0 * np.sin(0.5 * T + 0.9)
+    joints[:, 2] = 3.0 * np.sin(0.5 * EASED + 0.9)
     status, result, _ = cli("check", write(tmp_path / "j.csv", joints), "--json")
     (found,) = result["violations"]
     assert (status, result["ok"], found["kind"], found["joint"]) == (1, False, "position", "A3")
@@ -62,10 +65,10 @@ def test_a_violation_gives_joint_time_value_limit_and_remedy(cli, tmp_path):
 
 def test_jerk_and_singularity_are_reported(tmp_path):
     joints = np.tile(HOME, (len(T), 1))
-    joints[:, 3] = 0.1 * (T - 1) ** 3
+    joints[:, 3] = 0.2 * pliant.minimum_jerk(T, T[-1]) - 0.1
     verdict = pliant.check(write(tmp_path / "j.csv", joints))
-    assert verdict.ok and verdict.jerk["A4"] == pytest.approx(0.6, rel=1e-3)
-    assert verdict.singularity < 1e-6 and verdict.singularity_time == pytest.approx(1, abs=0.05)
+    assert verdict.ok and verdict.jerk["A4"] == pytest.approx(60 * 0.2 / T[-1] ** 3, rel=0.04)
+    assert verdict.singularity < 1e-3 and verdict.singularity_time == pytest.approx(1, abs=0.05)
 
 
 def test_a_payload_overloads_the_wrist(cli, tmp_path):
@@ -77,7 +80,7 @@ def test_a_payload_overloads_the_wrist(cli, tmp_path):
 
 
 def test_rounding_is_named_where_it_explains_the_excess(tmp_path):
-    joints = HOME + 0.3 * np.sin(4 * T[:, None] + np.arange(7))
+    joints = HOME + 0.3 * np.sin(2 * EASED[:, None] + np.arange(7))
     assert pliant.check(write(tmp_path / "j.csv", joints, T.round(4))).ok, "rounded times are taken as the even rate"
     violations = pliant.check(write(tmp_path / "j.csv", joints.round(4))).violations
     assert violations and all("rounding" in violation.remedy for violation in violations)
@@ -110,7 +113,7 @@ def test_an_unknown_limit_never_passes(cli, tmp_path):
 @needs_jaco
 def test_an_arm_with_meshes_and_endless_joints(tmp_path):
     settings = {"limits.velocity": 1, "limits.acceleration": 5, "limits.torque": 30}
-    upright = np.array([7, np.pi, np.pi, 0, 0, 0]) + 0.2 * np.sin(T)[:, None]
+    upright = np.array([7, np.pi, np.pi, 0, 0, 0]) + 0.2 * np.sin(EASED)[:, None]
     assert pliant.check(write(tmp_path / "j.csv", upright), robot=JACO, settings=settings).ok
     bowed = upright + np.array([0, 2.0, 0, 0, 0, 0])
     assert (

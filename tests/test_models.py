@@ -167,7 +167,7 @@ def test_torque_limits_come_from_actuators_and_fingers_are_welded(tmp_path):
         <position joint="finger"/></actuator></mujoco>""")
     world = assemble(load_robot(tmp_path / "arm.xml"))
     assert (world.joints, world.limits.torque.tolist(), world.model.nq) == (["a", "b"], [40, 7], 2)
-    np.testing.assert_allclose(world.limits.upper, [np.inf, np.pi / 2])
+    np.testing.assert_allclose(world.limits.upper, [np.inf, 1])  # the servo cannot be asked for more
 
 
 @pytest.mark.parametrize("tool", [ROD, "0,0,0.15"])

@@ -1,54 +1,81 @@
-"""Which of an arm's own shapes must stay apart."""
+"""Which of an arm's own shapes must stay apart, and how far."""
 
 import itertools
-from typing import Any
 
 import mujoco
 import numpy as np
 
+from pliant.arrays import Array
+from pliant.models import mjcf
+from pliant.models.shapes import is_solid
 from pliant.models.world import World
 
 Pair = tuple[int, int]
+_POSES = 64
+"""Random poses in which a pair is measured, to tell whether it is close by design."""
+_SEAM = 1e-3
+"""Metres. Shapes that are never further apart than this meet by design."""
 
 
 def solid_geoms(model: mujoco.MjModel) -> dict[str, list[int]]:
     """The geoms that collide, as opposed to those for looks, by the part of the world that they belong to."""
     parts: dict[str, list[int]] = {"robot": [], "tool": [], "cell": [], "scene": []}
-    for geom in np.flatnonzero(model.geom_contype | model.geom_conaffinity).tolist():
+    for geom in np.flatnonzero(is_solid(model)).tolist():
         parts[model.geom(geom).name.partition("/")[0]].append(geom)
     return parts
 
 
-def own_pairs(world: World, clearance: float, model: Any = None) -> list[Pair]:
-    """Pairs of geoms of the robot and tool, numbered as in `model` (by default the world's own).
+def own_pairs(world: World, clearance: float, model: mujoco.MjModel | None = None) -> dict[Pair, float]:
+    """The distance that each pair of the robot's and the tool's geoms needs, numbered as in `model` or the world's own.
 
     Left out are shapes on one link, the robot's shapes on neighbouring links, the model's `<exclude>`s, and shapes
-    that are too close in every pose. Collision masks leave nothing out: models set them for speed, not for safety.
+    that meet in every pose. A `<pair>` is in all the same. Collision masks leave nothing out: models set them for
+    speed, not for safety. Shapes that never have the clearance between them need only not touch.
     """
     model = world.model if model is None else model
-    parts, body = solid_geoms(model), model.geom_bodyid
-    link = model.body_weldid[body]
-    parent = model.body_weldid[model.body_parentid[link]]
+    parts = solid_geoms(model)
+    link = mjcf.link_numbers(model, list(range(world.size)))[model.geom_bodyid]
+    rank = np.searchsorted(np.unique(mjcf.link_numbers(model, list(range(world.size)))), link)
     excluded = {frozenset(divmod(signature, 1 << 16)) for signature in model.exclude_signature.tolist()}
-    pairs = [
-        (a, b)
-        for a, b in itertools.combinations(parts["robot"] + parts["tool"], 2)
-        if link[a] != link[b]
-        and (b in parts["tool"] or (link[a] != parent[b] and link[b] != parent[a]))
-        and frozenset((body[a], body[b])) not in excluded
-    ]
-    always = set(always_close(world, model, mujoco.MjData(model), pairs, clearance))
-    return [pair for pair in pairs if pair not in always]
+    demanded = {frozenset(pair) for pair in zip(model.pair_geom1.tolist(), model.pair_geom2.tolist(), strict=True)}
+    has_neighbours = _on_a_link_proper(model, parts["robot"], link)
+
+    def must_stay_apart(a: int, b: int) -> bool:
+        if link[a] == link[b]:
+            return False
+        if frozenset((a, b)) in demanded:
+            return True
+        are_neighbours = abs(rank[a] - rank[b]) == 1 and a in has_neighbours and b in has_neighbours
+        return not are_neighbours and frozenset(model.geom_bodyid[[a, b]].tolist()) not in excluded
+
+    pairs = [pair for pair in itertools.combinations(parts["robot"] + parts["tool"], 2) if must_stay_apart(*pair)]
+    needs = {}
+    for pair, widest in zip(pairs, widest_gaps(world, model, pairs, clearance + _SEAM), strict=True):
+        if widest > _SEAM:
+            needs[pair] = clearance if widest > clearance else 0.0
+    return needs
 
 
-def always_close(
-    world: World, model: mujoco.MjModel, data: mujoco.MjData, pairs: list[Pair], clearance: float
-) -> list[Pair]:
-    """Those of `pairs` that are within `clearance`, or touch, in each of many random poses."""
-    for joints in world.limits.draw(np.random.default_rng(0), (64,)):
+def _on_a_link_proper(model: mujoco.MjModel, geoms: list[int], link: Array) -> set[int]:
+    """The robot's geoms, but for fixed ones beside its base: the first link can run into a table or a second arm."""
+    fixed_bodies = {int(model.geom_bodyid[geom]) for geom in geoms if link[geom] == 0}
+    carrying = [body for body in mjcf.bodies_to(model, model.jnt_bodyid[0]) if body in fixed_bodies]
+    return {geom for geom in geoms if link[geom] > 0 or not carrying or model.geom_bodyid[geom] == carrying[-1]}
+
+
+def widest_gaps(world: World, model: mujoco.MjModel, pairs: list[Pair], enough: float) -> Array:
+    """(pair,): the largest distance of each over random poses, which is looked for only until it passes `enough`.
+
+    The poses span the model's own ranges. Within narrower ones that were set, a collision could look like design.
+    """
+    data = mujoco.MjData(model)
+    widest = np.full(len(pairs), -np.inf)
+    for joints in world.stated_limits.draw(np.random.default_rng(0), (_POSES,)):
+        undecided = np.flatnonzero(widest <= enough)
+        if not len(undecided):
+            break
         data.qpos[: world.size] = joints
         mujoco.mj_kinematics(model, data)
-        pairs = [(a, b) for a, b in pairs if mujoco.mj_geomDistance(model, data, a, b, 1, None) < clearance + 1e-6]
-        if not pairs:
-            break
-    return pairs
+        gaps = [mujoco.mj_geomDistance(model, data, *pairs[index], enough + 1, None) for index in undecided]
+        widest[undecided] = np.maximum(widest[undecided], gaps)
+    return widest

@@ -1,22 +1,26 @@
 """Loading an arm: a built-in one by name, or any fixed-base serial arm from MJCF or URDF."""
 
-import dataclasses
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import mujoco
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, norm
 from pliant.errors import InputError, unknown
-from pliant.models import mjcf
+from pliant.models import mjcf, remarks, shapes
+from pliant.models.drives import absorb_drives
 from pliant.models.limits import Limits, LimitSettings
-from pliant.models.urdf import Urdf
+from pliant.models.loading import load_model
+from pliant.models.obstacles import split_off_obstacles
 from pliant.settings import Section
 
 BUILT_IN = ("two-link", "iiwa14", "iiwa7", "gantry", "humanoid-arm")
 MAX_JOINTS = 32
+MASSES_UNKNOWN = "masses_unknown"
+"""A numeric of this name marks a model that cannot be simulated."""
+_LONGEST_LINK = 20.0
+"""Metres. A model with a longer link is in millimetres."""
 _FLANGE_NAMES = ("flange", "attachment_site", "tool0", "ee_site", "ee_link", "ee", "end_effector", "tcp")
 
 
@@ -25,17 +29,24 @@ class RobotSettings(Section):
     section = "robot"
     flange: float | None = None
     """Wrist to flange face of a built-in iiwa: 126 or 152 mm, given in millimetres or metres."""
+    fingers: dict[str, float] = field(default_factory=dict)
+    """By name, the positions of the robot's and the tool's joints that do not lead to the flange."""
 
 
 @dataclass(frozen=True, eq=False)
 class Robot:
-    """An arm whose only joints lead to the site `flange`. Other joints, such as fingers, are welded as modelled."""
+    """An arm whose `joints` lead to the site `flange`. Its other joints are fingers."""
 
     name: str
     spec: mujoco.MjSpec
+    joints: list[str]
     flange: str
     limits: Limits
     home: Array
+    obstacles: mujoco.MjSpec | None
+    """What its file holds beside it."""
+    fingers: dict[str, float]
+    """The positions that were set."""
 
 
 def load_robot(
@@ -49,35 +60,52 @@ def load_robot(
     path = mjcf.ASSETS / f"{source}.xml" if built_in else Path(source)
     if not path.suffix and not path.is_file():
         raise unknown("robot", str(source), [*BUILT_IN, "the path of an MJCF or URDF file"])
-    is_urdf = path.is_file() and re.search(rb"<(robot|mujoco)\b|$", path.read_bytes())[1] == b"robot"  # type: ignore
-    urdf = Urdf(path) if is_urdf else None
-    spec = urdf.spec if urdf else mjcf.read(path, "robot")
-    spec.compiler.fusestatic = False
-    spec.compiler.boundmass = spec.compiler.boundinertia = 1e-12  # links without mass still have kinematics
-    mjcf.name_all(spec)
+    settings = settings or RobotSettings()
+    spec, _ = load_model(path, "robot")
     flange = _flange(spec, site, source)
-    if settings and settings.flange is not None:
+    if settings.flange is not None:
         _set_flange_length(spec, settings.flange)
     model = mjcf.build(spec, f"robot in {source}")
     joints = _joints_to(model, flange)
     names = [model.joint(joint).name for joint in joints]
-    coupled = [tie.name1 for tie in spec.equalities if tie.type == mujoco.mjtEq.mjEQ_JOINT]
-    if tied := set(names) & {*coupled, *(urdf.mimics if urdf else ())}:
-        raise InputError(f"{tied.pop()} is coupled to another joint. Name a flange (--site) before that joint.")
+    _require_metres(model, flange, source)
+    home = None if spec.key("home") is None else np.array(model.key("home").qpos[model.jnt_qposadr[joints]])
 
-    own = Limits.of(model, joints)
-    if urdf:
-        own = dataclasses.replace(own, velocity=np.array([urdf.velocity.get(name) or np.nan for name in names]))
-    if (urdf and not urdf.has_masses) or model.body_subtreemass[model.jnt_bodyid[joints[0]]] < 1e-6:
-        spec.add_numeric(name="masses_unknown", data=[1], size=1)
-    has_home = spec.key("home") is not None
-    home = np.array(model.key("home").qpos[model.jnt_qposadr[joints]]) if has_home else own.middle
-    mjcf.strip(spec, names)
-    for geom in spec.geoms:
-        if geom.type == mujoco.mjtGeom.mjGEOM_PLANE:  # a demonstration scene's floor is no part of the arm
-            spec.delete(geom)
-    name = str(source) if built_in else path.stem
-    return Robot(name, spec, flange, own.changed(limits or LimitSettings()), home)
+    obstacles = None
+    if not built_in:
+        absorb_drives(spec, model, joints)
+        _doubt_missing_parts(spec, model, joints, flange)
+    mjcf.strip(spec, keep_joints=True)
+    if not built_in:
+        obstacles = split_off_obstacles(spec, model, joints[0])
+        model = mjcf.build(spec, f"robot in {source}")
+    spec.add_text(name="flange", data=flange)
+
+    stated = Limits.of(model, [model.joint(name).id for name in names])
+    in_force = stated.changed(limits or LimitSettings())
+    home = stated.middle if home is None else home
+    return Robot(path.stem, spec, names, flange, in_force, home, obstacles, settings.fingers)
+
+
+def _require_metres(model: mujoco.MjModel, flange: str, source: str | Path) -> None:
+    way = mjcf.bodies_to(model, model.site(flange).bodyid[0])
+    moved = [body for body in way if model.body_weldid[model.body_parentid[body]]]
+    longest = norm(np.vstack([model.body_pos[moved], model.site(flange).pos])).max()
+    if longest > _LONGEST_LINK:
+        raise InputError(f"A link of {source} is {longest:g} m long, which looks like millimetres. Give it in metres.")
+
+
+def _doubt_missing_parts(spec: mujoco.MjSpec, model: mujoco.MjModel, joints: list[int], flange: str) -> None:
+    """A link without a mass leaves the torque unchecked, and one without a shape the collisions."""
+    massless = shapes.massless_links(model, joints)
+    if massless:
+        spec.add_numeric(name=MASSES_UNKNOWN, data=[1], size=1)
+        reason = f"These links have no mass: {remarks.listed(massless)}. Give each an <inertial>."
+        remarks.leave_unchecked(spec, "torque", reason)
+    bare = shapes.bare_links(spec, [model.joint(joint).name for joint in joints], flange)
+    if bare:
+        reason = f"These links have no shape: {remarks.listed(bare)}. Give each a <collision> or a geom."
+        remarks.leave_unchecked(spec, "collision", reason)
 
 
 def _flange(spec: mujoco.MjSpec, name: str | None, source: str | Path) -> str:
@@ -100,14 +128,12 @@ def _flange(spec: mujoco.MjSpec, name: str | None, source: str | Path) -> str:
 
 
 def _joints_to(model: mujoco.MjModel, flange: str) -> list[int]:
-    joints, body = [], model.site(flange).bodyid[0]
-    while body:
-        joints[:0] = range(model.body_jntadr[body], model.body_jntadr[body] + model.body_jntnum[body])
-        body = model.body_parentid[body]
+    way = mjcf.bodies_to(model, model.site(flange).bodyid[0])
+    joints = np.flatnonzero(np.isin(model.jnt_bodyid, way)).tolist()
     for joint in joints:
         if model.jnt_type[joint] not in (mujoco.mjtJoint.mjJNT_HINGE.value, mujoco.mjtJoint.mjJNT_SLIDE.value):
             name = model.joint(joint).name
-            raise InputError(f"{name} is a free or ball joint. pliant takes fixed-base arms of hinges and slides.")
+            raise InputError(f"{name} is neither a hinge nor a slide. pliant takes fixed-base arms: make it fixed.")
     if not 1 <= len(joints) <= MAX_JOINTS:
         raise InputError(f"{len(joints)} joints lead to {flange}; pliant takes 1 to {MAX_JOINTS}. Check --site.")
     return joints

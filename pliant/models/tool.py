@@ -7,11 +7,15 @@ import mujoco
 import numpy as np
 
 from pliant import poses
+from pliant.arrays import norm
 from pliant.errors import InputError
-from pliant.models import mjcf
+from pliant.models import mjcf, remarks, shapes
+from pliant.models.loading import load_model
 from pliant.settings import Section, setting
 
 ROD = mjcf.ASSETS / "rod.xml"
+_LONGEST = 5.0
+"""Metres. A tool that reaches further from the flange is given in millimetres."""
 
 
 @dataclass(frozen=True)
@@ -24,57 +28,73 @@ class ToolSettings(Section):
 
 
 def load_tool(source: poses.PoseLike | Path | None = None, settings: ToolSettings | None = None) -> mujoco.MjSpec:
-    """A rigid tool, modelled in the flange frame, with a site `tip`. None is the flange itself."""
+    """A tool in one body, modelled in the flange frame, with a site `tip`. None is the flange itself."""
     settings = settings or ToolSettings()
-    if isinstance(source, Path) or (isinstance(source, str) and ("," not in source or Path(source).is_file())):
-        spec = mjcf.read(source, "tool")
-        mjcf.name_all(spec)
-        mjcf.strip(spec)
-        if spec.site("tip") is None:
-            if len(spec.sites) != 1:
-                raise InputError(f'The tool in {source} needs a site at its tool point: <site name="tip" pos=.../>.')
-            spec.sites[0].name = "tip"
-    else:
-        spec = mujoco.MjSpec()
-        T_flange_tip = np.eye(4) if source is None else poses.parse(source, "The tool")
-        if np.abs(T_flange_tip[:3, 3]).max() > 5:
-            raise InputError(f"The tool {source} is over 5 m long. Give it in metres, not millimetres.")
-        mjcf.set_pose(spec.worldbody.add_site(name="tip"), T_flange_tip)
+    is_file = isinstance(source, Path) or (isinstance(source, str) and ("," not in source or Path(source).is_file()))
+    part = _from_file(source) if is_file else _from_pose(source)  # pyright: ignore[reportArgumentType]
 
-    held = mujoco.MjSpec()  # in a body, so that geoms of the file's worldbody have mass too
-    body = held.worldbody.add_body(name="body")
-    held.attach(spec, frame=body.add_frame(), prefix="-")
-    if settings.mass is not None or settings.com is not None:
-        _set_load(held, settings)
-    for element in (*held.sites, *held.geoms):
-        element.name = element.name.removeprefix("-")
-    return held
+    spec = _in_one_body(part)
 
-
-def _set_load(spec: mujoco.MjSpec, settings: ToolSettings) -> None:
-    """Scale the tool to its mass, and move its centre of mass. What has no shape is a point mass."""
     model = mjcf.build(spec, "tool")
     data = mujoco.MjData(model)
     mujoco.mj_forward(model, data)
+    if norm(np.vstack([data.site("tip").xpos, data.geom_xpos])).max() > _LONGEST:
+        raise InputError(f"The tool {source} is over {_LONGEST:g} m long. Give it in metres, not millimetres.")
+    is_weightless = model.body_subtreemass[0] < mjcf.NO_MASS
+    if is_weightless and settings.mass is None and settings.com is not None:
+        raise InputError("tool.com is set, and the tool has no mass to put there. Set tool.mass too.")
+    if is_weightless and settings.mass is None and is_file:
+        remarks.leave_unchecked(spec, "torque", "The tool has a shape and no mass. Set tool.mass.")
+    if settings.mass is not None or settings.com is not None:
+        _set_load(spec, model, data, settings)
+    return spec
+
+
+def _from_file(source: str | Path) -> mujoco.MjSpec:
+    spec, model = load_model(source, "tool")
+    if not shapes.is_solid(model).any():
+        raise InputError(f"The tool in {source} has no shape. Add its geoms, or give its tip as a pose with tool.mass.")
+    mjcf.strip(spec, keep_joints=True)
+    if spec.site("tip") is None:
+        if len(spec.sites) != 1:
+            raise InputError(f'The tool in {source} needs a site at its tool point: <site name="tip" pos=.../>.')
+        spec.sites[0].name = "tip"
+    return spec
+
+
+def _from_pose(source: poses.PoseLike | None) -> mujoco.MjSpec:
+    spec = mujoco.MjSpec()
+    T_flange_tip = np.eye(4) if source is None else poses.parse(source, "The tool")
+    mjcf.set_pose(spec.worldbody.add_site(name="tip"), T_flange_tip)
+    return spec
+
+
+def _in_one_body(part: mujoco.MjSpec) -> mujoco.MjSpec:
+    """The tool inside a body named `body`, so that the geoms of its file's worldbody have mass too."""
+    spec = mujoco.MjSpec()
+    spec.compiler.boundmass = spec.compiler.boundinertia = mjcf.LEAST_MASS
+    for pair in part.pairs:
+        part.delete(pair)
+    prefix = "part/"
+    mjcf.attach(spec, part, prefix, frame=spec.worldbody.add_body(name="body").add_frame())
+    for element in (*spec.sites, *spec.geoms, *spec.joints):  # which users know by their own names
+        element.name = element.name.removeprefix(prefix)
+    for tie in spec.equalities:
+        if tie.objtype != mujoco.mjtObj.mjOBJ_BODY:
+            tie.name1, tie.name2 = tie.name1.removeprefix(prefix), tie.name2.removeprefix(prefix)
+    return spec
+
+
+def _set_load(spec: mujoco.MjSpec, model: mujoco.MjModel, data: mujoco.MjData, settings: ToolSettings) -> None:
+    """Scale the tool to its mass, and move its centre of mass. What has no mass of its own becomes a point mass."""
     own = model.body_subtreemass[0]
     mass = own if settings.mass is None else settings.mass
-    if not own:
-        com = data.site("-tip").xpos if settings.com is None else settings.com
-        parts = [(spec.body("body"), mass, com, [1, 0, 0, 0], np.zeros(3))]
-    else:
-        shift = np.zeros(3) if settings.com is None else settings.com - data.subtree_com[0]
-        parts = [
-            (
-                body,
-                part.mass[0] * mass / own,
-                part.ipos + shift @ R.reshape(3, 3),
-                part.iquat,
-                part.inertia * mass / own,
-            )
-            for body, R in zip(spec.bodies[1:], data.xmat[1:], strict=True)
-            for part in [model.body(body.name)]
-        ]
-    for body, *inertial in parts:
-        body.mass, body.ipos, body.iquat, body.inertia = inertial
-        body.explicitinertial, body.fullinertia = True, [np.nan, 0, 0, 0, 0, 0]
-        body.ialt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
+    if own < mjcf.NO_MASS:
+        centre = data.site("tip").xpos if settings.com is None else np.array(settings.com)
+        mjcf.set_inertial(spec.body("body"), mass, centre, np.array([1, 0, 0, 0]), np.zeros(3))
+        return
+    shift = np.zeros(3) if settings.com is None else settings.com - data.subtree_com[0]
+    for body in spec.bodies[1:]:
+        part = model.body(body.name)
+        centre = part.ipos + shift @ data.body(body.name).xmat.reshape(3, 3)
+        mjcf.set_inertial(body, part.mass[0] * mass / own, centre, part.iquat, part.inertia * mass / own)

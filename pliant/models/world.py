@@ -2,10 +2,10 @@
 
 Names in the assembled model begin with `robot/`, `tool/`, `cell/` or `scene/`. The robot hangs from the mocap body
 `base` and the scene from the mocap body `task`, so a batch can try many placements of one compiled model. The robot's
-joints come first in `qpos`; the rest belong to the scene.
+joints come first in `qpos`; then come any fingers that move, and the scene's joints.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,13 +18,16 @@ from pliant import poses
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.models import mjcf
-from pliant.models.fingers import Finger
+from pliant.models.cell import load_cell, load_scene
+from pliant.models.fingers import Finger, hold_fingers, with_coupled
 from pliant.models.limits import Limits
 from pliant.models.robot import Robot
 from pliant.models.tool import load_tool
 
 TIP = "tool/tip"
 LATCH = "scene/latch"
+_LEVEL = 0.99
+"""A plane faces up if its normal has at least this much of z."""
 
 
 class Scene:
@@ -49,6 +52,8 @@ class Scene:
         for name, numeric in found.items():
             if self._spec.geom(name) is None:
                 raise InputError(f"The numeric {numeric.name} names no geom. Correct the name after contact/.")
+            if not (len(numeric.data) and 0 < numeric.data[0] < np.inf):
+                raise InputError(f'The numeric {numeric.name} gives no stiffness. Write data="N/m N·s/m", above 0.')
         return found
 
     @property
@@ -121,6 +126,24 @@ class World:
         return [self.model.joint(joint).name.removeprefix("scene/") for joint in range(self.size, self.model.njnt)]
 
     @property
+    def flange(self) -> str:
+        """The name, in the robot's own model, of the site or body that carries the tool."""
+        stated = self.spec.text("robot/flange")
+        if stated is not None:
+            return stated.data
+        return self.spec.body("tool/body").parent.name.removeprefix("robot/")
+
+    @cached_property
+    def stated_limits(self) -> Limits:
+        """Those of the model itself, before any setting."""
+        return Limits.of(self.model, list(range(self.size)), "robot/")
+
+    def finger_motion(self, given: dict[str, Array]) -> Array:
+        """(time, joint) of the fingers that move, from the positions (time,) of those that a file gives."""
+        positions = with_coupled(self.fingers, given)
+        return np.column_stack([positions[name.partition("/")[2]] for name in self.scene_joints])
+
+    @property
     def slides(self) -> Array:
         return self.model.jnt_type[: self.size] == mujoco.mjtJoint.mjJNT_SLIDE
 
@@ -190,45 +213,47 @@ def assemble(
     tool: mujoco.MjSpec | None = None,
     cell: str | Path | None = None,
     scene: str | Path | None = None,
+    moving_fingers: Collection[str] = (),
 ) -> World:
-    """Any robot with any tool, cell and scene, all at the origin. `cell` and `scene` are MJCF files or text."""
+    """Any robot with any tool, cell and scene, all at the origin. `cell` and `scene` are files or MJCF text."""
     spec = mujoco.MjSpec()
     spec.modelname = robot.name
     spec.compiler.degree = False
-    spec.compiler.boundmass = spec.compiler.boundinertia = 1e-12
+    spec.compiler.boundmass = spec.compiler.boundinertia = mjcf.LEAST_MASS
     base, task = (spec.worldbody.add_body(name=name, mocap=True) for name in ("base", "task"))
-    _attach(spec, robot.spec.copy(), "robot/", frame=base.add_frame())
-    _attach(spec, load_tool() if tool is None else tool.copy(), "tool/", site=spec.site(f"robot/{robot.flange}"))
+    mjcf.attach(spec, robot.spec.copy(), "robot/", frame=base.add_frame())
+    mjcf.attach(spec, load_tool() if tool is None else tool.copy(), "tool/", site=spec.site(f"robot/{robot.flange}"))
+    arm = [f"robot/{name}" for name in robot.joints]
+    fingers = hold_fingers(spec, arm, robot.fingers, moving_fingers)
     if scene is not None:
-        part = mjcf.read(scene, "scene")
-        mjcf.name_all(part)
-        if any(joint.type in (mujoco.mjtJoint.mjJNT_FREE, mujoco.mjtJoint.mjJNT_BALL) for joint in part.joints):
-            raise InputError("A task's scene may have hinges and slides only. Replace its free and ball joints.")
-        for element in (*part.keys, *part.actuators, *part.sensors):
-            part.delete(element)
-        _attach(spec, part, "scene/", frame=task.add_frame())
+        mjcf.attach(spec, load_scene(scene), "scene/", frame=task.add_frame())
     if cell is not None:
-        part = mjcf.read(cell, "cell")
-        mjcf.name_all(part)
-        mjcf.strip(part)
-        _attach(spec, part, "cell/", frame=spec.worldbody.add_frame())
-    if not any(_is_floor(spec, geom) for geom in spec.geoms):
+        mjcf.attach(spec, load_cell(cell), "cell/", frame=spec.worldbody.add_frame())
+    if robot.obstacles is not None:
+        mjcf.attach(spec, robot.obstacles.copy(), "cell/robot/", frame=spec.worldbody.add_frame())
+    if not _has_floor(spec):
         spec.worldbody.add_geom(name="cell/floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[3, 3, 0.1])
+
     model = mjcf.build(spec, "robot, tool and cell together")
-    return World(robot.name, spec, model, robot.limits, robot.home, np.eye(4), np.eye(4))
+    first = [model.joint(joint).name for joint in range(len(arm))]
+    if first != arm:
+        name = next(name for name in first if name not in arm).partition("/")[2]
+        raise InputError(
+            f"The file moves {name}, which branches off before the arm's last joint. Hold it with "
+            f"--set robot.fingers.{name}=VALUE, and name its column in columns.ignore."
+        )
+    return World(robot.name, spec, model, robot.limits, robot.home, np.eye(4), np.eye(4), fingers=fingers)
 
 
-def _attach(spec: mujoco.MjSpec, part: mujoco.MjSpec, prefix: str, **where: Any) -> None:
-    """The world's own options hold; a part's time step or gravity would only draw a warning."""
-    part.option, part.visual = spec.option, spec.visual
-    spec.attach(part, prefix=prefix, **where)
-
-
-def _is_floor(spec: mujoco.MjSpec, geom: Any) -> bool:
-    """A cell has its own floor if a geom is named so, or if it has a plane that faces up."""
-    if geom.type != mujoco.mjtGeom.mjGEOM_PLANE or geom.name == "cell/floor":
-        return geom.name == "cell/floor"
+def _has_floor(spec: mujoco.MjSpec) -> bool:
+    """A cell has its own floor if a geom is named so, or if it has a solid plane that faces up."""
+    if spec.geom("cell/floor") is not None:
+        return True
+    planes = [geom for geom in spec.geoms if geom.type == mujoco.mjtGeom.mjGEOM_PLANE]
+    planes = [plane for plane in planes if plane.name.startswith("cell/") and (plane.contype or plane.conaffinity)]
+    if not planes:
+        return False
     model = mjcf.build(spec, "cell")
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
-    return geom.name.startswith("cell/") and data.geom(geom.name).xmat[8] > 0.99
+    return any(data.geom(plane.name).xmat[8] > _LEVEL for plane in planes)

@@ -7,6 +7,7 @@ import numpy as np
 
 from pliant import poses
 from pliant.arrays import Array, norm
+from pliant.errors import InputError
 from pliant.models import mjcf
 from pliant.models.world import Scene
 from pliant.settings import setting
@@ -17,6 +18,8 @@ _SCENE = mjcf.ASSETS / "door.xml"
 _SPEC = mjcf.read(_SCENE, "scene")
 _HINGE = np.array(_SPEC.body("door").pos)
 _HANDLE = _HINGE + _SPEC.body("handle").pos
+_SHORTEST = 0.05
+"""Metres from hinge to handle."""
 _LIGHT = 18.0
 """N. Above this pull, the force across is seen as an angle. A change of K acts in proportion to the pull, so feedback
 on newtons that suits a light door makes a heavy one ring."""
@@ -54,6 +57,11 @@ class Door(ContactTask):
         "enac.trace": 0.1,
     }
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if norm(_HANDLE[:2] - self.hinge) < _SHORTEST:
+            raise InputError(f"door.hinge = {self.hinge} is at the handle, {_HANDLE[:2].tolist()}. Move it away.")
+
     @property
     def _heading(self) -> float:
         """By how much the closed door is turned about z from the paper's."""
@@ -66,7 +74,10 @@ class Door(ContactTask):
 
     def configure(self, scene: Scene) -> None:
         mjcf.set_pose(scene.body("door"), poses.turn([0, 0, 1], self._heading, [*self.hinge, _HINGE[2]]))
-        scene.body("handle").pos[1] = -norm(_HANDLE[:2] - self.hinge)
+        length = norm(_HANDLE[:2] - self.hinge)
+        scene.body("handle").pos[1] = -length
+        panel = scene.geom("panel")
+        panel.pos[1], panel.size[1] = -length / 2, length / 2
         scene.joint("hinge").damping[0] = self.damping
         scene.joint("stretch").stiffness[0] = self.stiffness
 

@@ -109,6 +109,9 @@ def _instrumented(world: World, timestep: float) -> mujoco.MjSpec:
     for body in spec.bodies:
         if not body.name.startswith("scene/"):
             body.gravcomp = 0
+    for pair in spec.pairs:
+        if not pair.geomname1.startswith("scene/"):
+            spec.delete(pair)
     for geom in spec.geoms:
         if not geom.name.startswith("scene/"):
             geom.contype = geom.conaffinity = 0
@@ -135,10 +138,11 @@ def _compiled(spec: mujoco.MjSpec) -> mujoco.MjModel:
     """Each contact gets the N/m and N·s/m of its `contact/` numeric, whichever robot presses it. Uses up `spec`."""
     spec.body("base").mocap = spec.body("task").mocap = False
     spec.compiler.fusestatic = True
+    contacts = {name: np.array(numeric.data) for name, numeric in Scene(spec).contacts.items()}
     model = mjcf.build(spec, "scene")
     for index in range(model.npair):
         pair = model.pair(index)
-        stated = mjcf.numeric(model, pair.name.replace("/", "/contact/", 1))
+        stated = contacts.get(pair.name)
         if stated is not None:
             bodies = model.geom_bodyid[[pair.geom1[0], pair.geom2[0]]]
             scale = (1 - _IMPEDANCE) * model.body_invweight0[bodies, 0].sum()

@@ -1,123 +1,141 @@
 """The one checker of joint trajectories: position, velocity, acceleration, torque and collision."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pliant.arrays import Array, matvec
-from pliant.models import mjcf
+from pliant.models.limits import Limits
 from pliant.models.world import World
 from pliant.toolkit.kinematics import POSE, POSITION, Chain, smallest_singular_value
-from pliant.transfer.gauge import SIGHT, Gauge
-from pliant.transfer.motion import Motion, derivatives
+from pliant.transfer import coverage, interpolation
+from pliant.transfer.gauge import Gauge
+from pliant.transfer.interpolation import Course
+from pliant.transfer.motion import Motion
+from pliant.transfer.sweeping import Proximity
 from pliant.transfer.verdict import Verdict, Violation
 
 MAX_LISTED = 10
 """Stretches listed for one joint and kind, or for collisions: the first, and the worst of the rest."""
-_RESOLUTION = 1e-4
-"""Between samples, shapes are measured until neither can have moved more than this, in metres, unseen."""
-_UNITS = {"position": ("rad", "m"), "velocity": ("rad/s", "m/s"), "acceleration": ("rad/s²", "m/s²")}
-_UNITS |= {"torque": ("N·m", "N")}
+_UNITS = {
+    "position": ("rad", "m"),
+    "velocity": ("rad/s", "m/s"),
+    "acceleration": ("rad/s²", "m/s²"),
+    "torque": ("N·m", "N"),
+}
+"""Of a hinge and of a slide."""
+_ROUND_OFF = 1e-12
+"""What arithmetic adds to a value that is exactly at its limit."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Measured:
+    """Along a course."""
+
+    torque: Array
+    """(time, joint): the largest size, the load included."""
+    load: Array
+    """(time, joint): the part of the torque that holds the tool's force."""
+    singularity: Array
+    proximity: Proximity
 
 
 def check(world: World, motion: Motion, gauge: Gauge, excerpt: bool = False) -> Verdict:
-    """Judge `motion`, in time and memory that are linear in its length. An `excerpt` need not begin or end at rest."""
-    t, joints, limits = motion.t, motion.joints, world.limits
-    speed, velocity, acceleration = derivatives(t, joints)
-    chain, everything = Chain.of(world).on(world.base), motion.everything(world)
-    torque, load, singularity = np.empty_like(joints), np.empty_like(joints), np.empty(len(t))
-    room, closest = np.full(len(t), np.inf), np.zeros(len(t), int)
-    for start in range(0, max(len(t) - 1, 1), gauge.chunk - 1):  # chunks share a sample, and so every interval is seen
-        rows = slice(start, start + gauge.chunk)
-        reading = gauge.read(everything[rows], world.base, world.frame, velocity[rows], acceleration[rows])
-        J = chain.linearise(joints[rows])[1]
-        load[rows] = 0 if motion.force is None else matvec(J[:, :3].mT, motion.force[rows])
-        torque[rows] = reading.torque + load[rows]
-        singularity[rows] = smallest_singular_value(J[:, : POSE if world.size >= POSE else POSITION])
-        may_touch = gauge.touches & ((t[rows] > t[0]) & (t[rows] < t[-1]))[:, None]
-        for index, found in _sweep(world, gauge, everything[rows], np.where(may_touch, np.inf, reading.room)):
-            found = np.where(gauge.standing & (found >= 0), np.inf, found)
-            least = found.min(axis=1, initial=np.inf)
-            np.minimum.at(room, start + index, least)
-            best = (least == room[start + index]) & np.isfinite(least)
-            closest[start + index[best]] = found[best].argmin(axis=1) if best.any() else 0
+    """Judge what a controller would make of `motion`, in time and memory that are linear in its length.
 
-    violations, margins = _collisions(t, room, closest, gauge), {}
-    for kind, values, bound in (
-        ("position", joints, limits.half_range),
-        ("velocity", speed, limits.velocity),
-        ("acceleration", acceleration, limits.acceleration),
-        ("torque", torque, limits.torque),
+    An `excerpt` is part of a longer motion, and need not begin or end at rest and clear of the scene.
+    """
+    coverage.require_cell_nearby(world)
+    everything = motion.everything(world)
+    course = interpolation.controlled(motion, everything, from_rest=not excerpt)
+    verdict = _judge(world, motion, course, gauge, clear_ends=not excerpt)
+    if course.is_curved:
+        lines = _judge(world, motion, interpolation.straight(motion, everything), gauge, clear_ends=not excerpt)
+        verdict = _with_straight_lines(verdict, lines)
+    violations = [*verdict.violations, *_finger_violations(world, motion)]
+    return coverage.completed(replace(verdict, violations=violations), world, motion, gauge)
+
+
+def check_places(world: World, motion: Motion, gauge: Gauge) -> Verdict:
+    """Judge only where `motion` goes: ranges, collisions and the torque of standing still, along straight lines."""
+    course = interpolation.straight(motion, motion.everything(world))
+    return coverage.completed(_judge(world, motion, course, gauge, clear_ends=False), world, motion, gauge)
+
+
+def refusal(world: World, motion: Motion, violations: list[Violation], gauge: Gauge) -> Verdict:
+    """The verdict on a motion that is not worth judging whole, since the arm cannot follow its path."""
+    return coverage.completed(Verdict(violations), world, motion, gauge)
+
+
+def _judge(world: World, motion: Motion, course: Course, gauge: Gauge, clear_ends: bool) -> Verdict:
+    measured = _measure(world, course, gauge, clear_ends)
+    limits = world.limits.within(world.stated_limits)
+    violations = list(_collisions(course.t, measured.proximity, gauge))
+
+    beyond_range = np.fmax(course.highest - limits.upper, limits.lower - course.lowest)
+    margins = {"position": _margins(world, beyond_range, limits.half_range)}
+    violations += _range_violations(world, motion, course, limits, beyond_range)
+    for kind, sizes, limit in (
+        ("velocity", course.top_speed, limits.velocity),
+        ("acceleration", course.top_acceleration, limits.acceleration),
+        ("torque", measured.torque, limits.torque),
     ):
-        excess = np.fmax(values - limits.upper, limits.lower - values) if kind == "position" else abs(values) - bound
-        margins[kind] = {}
-        for joint, name in enumerate(world.joints):
-            known = np.isfinite(bound[joint])
-            margins[kind][name] = float(-excess[:, joint].max(initial=-bound[joint]) / bound[joint]) if known else None
-            for first, worst in _stretches(excess[:, joint]):
-                value, over = values[worst, joint], excess[worst, joint]
-                if kind == "position":
-                    limit = limits.upper[joint] if value > limits.upper[joint] else limits.lower[joint]
-                else:
-                    value, limit = abs(value), bound[joint]
-                unit = _UNITS[kind][int(world.slides[joint])]
-                remedy = _remedy(kind, over, limit, unit, motion.rounding, np.diff(t[max(worst - 1, 0) : worst + 2]))
-                found = Violation(kind, name, float(t[first]), float(value), float(limit), unit, remedy)
-                if kind == "torque":
-                    still = gauge.read(everything[worst, None], world.base, world.frame).torque[0] + load[worst]
-                    if abs(still[joint]) > limit:
-                        remedy = "It is too much even at rest. Lighten the load, or work nearer to the base."
-                        found = replace(found, at_rest=True, remedy=remedy)
-                violations.append(found)
+        margins[kind] = _margins(world, sizes - limit, limit)
+        for joint, first, worst in _each_stretch(sizes - limit):
+            unit = _UNITS[kind][int(world.slides[joint])]
+            size, bound = float(sizes[worst, joint]), float(limit[joint])
+            violation = Violation(kind, world.joints[joint], float(course.t[first]), size, bound, unit, "")
+            if kind == "torque":
+                standing = gauge.read(course.joints[[worst]], world.base, world.frame).torque[0] + measured.load[worst]
+                violations.append(_with_torque_remedy(violation, standing[joint]))
+            else:
+                violations.append(_with_speed_remedy(violation, motion, course.t[worst]))
 
-    unchecked = limits.unknown + ["collision"] * (not gauge.has_shapes)
-    if mjcf.numeric(world.model, "robot/masses_unknown") is not None and "torque" not in unchecked:
-        unchecked.append("torque")
-    jerk = np.abs(np.diff(acceleration, axis=0) / np.diff(t)[:, None]).max(axis=0, initial=0)
-    nearest = room.argmin()
+    jerk = np.abs(np.diff(course.acceleration[0], axis=0) / np.diff(course.t)[:, None]).max(axis=0, initial=0)
+    clearance = measured.proximity.clearance
     return Verdict(
-        sorted(violations, key=lambda violation: violation.time),
-        unchecked,
-        margins,
-        float(1000 * (room[nearest] + gauge.needed[closest[nearest]])) if room[nearest] < SIGHT - 1e-9 else None,
-        dict(zip(world.joints, jerk.tolist(), strict=True)),
-        float(singularity.min()),
-        float(t[singularity.argmin()]),
+        violations,
+        margins=margins,
+        clearance_mm=None if clearance is None else 1000 * clearance,
+        jerk=dict(zip(world.joints, jerk.tolist(), strict=True)),
+        singularity=float(measured.singularity.min()),
+        singularity_time=float(course.t[measured.singularity.argmin()]),
     )
 
 
-def refusal(world: World, motion: Motion, violations: list[Violation]) -> Verdict:
-    """The verdict on a motion that is not worth judging whole, since the arm cannot follow its path."""
-    return Verdict(violations, world.limits.unknown)
+def _measure(world: World, course: Course, gauge: Gauge, clear_ends: bool) -> _Measured:
+    chain, count = Chain.of(world).on(world.base), len(course.t)
+    torque, load, singularity = np.empty((count, world.size)), np.empty((count, world.size)), np.empty(count)
+    proximity = Proximity(world, gauge, count)
+    for start in range(0, max(count - 1, 1), gauge.chunk - 1):  # chunks share a sample, and so every interval is seen
+        rows = slice(start, start + gauge.chunk)
+        joints, force = course.joints[rows], course.force[rows]
+        reading = gauge.read(
+            joints, world.base, world.frame, course.velocity[rows], course.acceleration[:, rows], force
+        )
+        proximity.add(start, joints, force, reading)
+
+        J = chain.linearise(joints[:, : world.size])[1]
+        load[rows] = matvec(J[:, :3].mT, force)
+        torque[rows] = np.abs(reading.torque + load[rows]).max(axis=0)
+        singularity[rows] = smallest_singular_value(J[:, : POSE if world.size >= POSE else POSITION])
+    if clear_ends:
+        proximity.require_clear_of_scene(np.array([0, count - 1]), course.joints[[0, -1]])
+    return _Measured(torque, load, singularity, proximity)
 
 
-def _sweep(world: World, gauge: Gauge, joints: Array, room: Array) -> Iterator[tuple[Array, Array]]:
-    """Yield (sample, room): at the samples, and at points after them wherever shapes could have met unseen.
-
-    Over an interval a pair's distance changes by no more than its sweep, so it is safe if the room at the two ends
-    adds up to that. The others are halved, until they are safe or show a violation.
-    """
-    index = np.arange(len(joints))
-    yield index, room
-    stack = [(index[:-1], joints[:-1], joints[1:], room[:-1], room[1:])]
-    while stack:
-        index, start, end, room_start, room_end = stack.pop()
-        sweep = np.abs(end - start) @ gauge.sweep.T
-        doubtful = ((room_start + room_end < sweep) & (sweep > 2 * _RESOLUTION)).any(axis=1)
-        doubtful &= (np.minimum(room_start, room_end) >= 0).all(axis=1)
-        if doubtful.any():
-            index, start, end, room_start, room_end = (a[doubtful] for a in (index, start, end, room_start, room_end))
-            middle = (start + end) / 2
-            room = np.where(gauge.touches, np.inf, gauge.read(middle, world.base, world.frame).room)
-            yield index, room
-            halves = [(index, start, middle, room_start, room), (index, middle, end, room, room_end)]
-            stack += halves if 2 * len(index) > gauge.chunk else [tuple(map(np.concatenate, zip(*halves, strict=True)))]
+def _margins(world: World, excess: Array, limit: Array) -> dict[str, float | None]:
+    """By joint, the least share of its limit that is left."""
+    margins: dict[str, float | None] = dict.fromkeys(world.joints)
+    for joint in np.flatnonzero(np.isfinite(limit)):
+        margins[world.joints[joint]] = float(-excess[:, joint].max() / limit[joint])
+    return margins
 
 
 def _stretches(excess: Array) -> list[tuple[int, int]]:
-    """(first, worst) sample of each stretch where `excess` is positive, up to MAX_LISTED of them."""
-    edges = np.flatnonzero(np.diff(excess > 0, prepend=False, append=False))
+    """The first and the worst sample of each stretch where `excess` (time,) is positive, up to MAX_LISTED of them."""
+    edges = np.flatnonzero(np.diff(excess > _ROUND_OFF, prepend=False, append=False))
     if not len(edges):
         return []
     peaks = np.fmax.reduceat(excess, edges[::2])
@@ -126,26 +144,104 @@ def _stretches(excess: Array) -> list[tuple[int, int]]:
     return [(first, first + excess[first:end].argmax()) for first, end in listed]
 
 
-def _collisions(t: Array, room: Array, closest: Array, gauge: Gauge) -> list[Violation]:
+def _each_stretch(excess: Array) -> Iterator[tuple[int, int, int]]:
+    """(joint, first sample, worst sample) of the stretches of `excess` (time, joint)."""
+    for joint in np.flatnonzero((excess > _ROUND_OFF).any(axis=0)):
+        for first, worst in _stretches(excess[:, joint]):
+            yield int(joint), first, worst
+
+
+def _range_violations(world: World, motion: Motion, course: Course, limits: Limits, excess: Array) -> list[Violation]:
     violations = []
-    for first, worst in _stretches(-room):
-        shapes, needed = gauge.names[closest[worst]], float(gauge.needed[closest[worst]])
-        own = shapes[1].startswith(("robot/", "tool/"))
-        remedy = "Unfold the arm there." if own else "Move the path, the base or the obstacle."
-        distance = float(room[worst]) + needed
-        violations.append(Violation("collision", None, float(t[first]), distance, needed, "m", remedy, shapes))
+    for joint, first, worst in _each_stretch(excess):
+        value, limit = course.highest[worst, joint], limits.upper[joint]
+        if not value > limit:
+            value, limit = course.lowest[worst, joint], limits.lower[joint]
+        unit, over = _UNITS["position"][int(world.slides[joint])], excess[worst, joint]
+        rows = motion.joints[:, joint]
+        if not ((rows > limits.upper[joint]) | (rows < limits.lower[joint])).any():
+            remedy = "Every row is in range, and the curve through them overshoots. Add rows, or velocity columns."
+        elif over <= motion.rounding / 2:
+            remedy = _rounding_remedy(motion.rounding / 2, unit)
+        else:
+            remedy = f"Keep the joint {over:.3g} {unit} further in, or move the base."
+        time = float(course.t[first])
+        violations.append(Violation("position", world.joints[joint], time, float(value), float(limit), unit, remedy))
     return violations
 
 
-def _remedy(kind: str, excess: float, limit: float, unit: str, rounding: float, steps: Array) -> str:
-    if kind == "torque":
-        return "Slow down, or lighten the load."
-    if kind == "position":
-        faked, remedy = rounding / 2, f"Keep the joint {excess:.3g} {unit} further in, or move the base."
+def _with_torque_remedy(violation: Violation, standing: float) -> Violation:
+    if abs(standing) > violation.limit:
+        remedy = "It is too much even at rest. Lighten the load, or work nearer to the base."
+        return replace(violation, at_rest=True, remedy=remedy)
+    return replace(violation, remedy="Slow down, or lighten the load.")
+
+
+def _with_speed_remedy(violation: Violation, motion: Motion, worst_time: float) -> Violation:
+    """For a velocity or an acceleration, which is worst at `worst_time`."""
+    order = 1 if violation.kind == "velocity" else 2
+    row = int(np.searchsorted(motion.t, worst_time))
+    step = np.diff(motion.t[max(row - 1, 0) : row + 2]).min(initial=np.inf)
+    from_rounding = order * motion.rounding / step**order
+    factor = np.ceil(100 * (violation.value / violation.limit) ** (1 / order)) / 100
+    if violation.value - violation.limit <= from_rounding:
+        remedy = _rounding_remedy(from_rounding, violation.unit)
+    elif order == 2 and worst_time == motion.t[0]:
+        remedy = (
+            f"The arm is at rest before the first row. Bring it up to speed, or slow down by a factor of {factor:g}."
+        )
+    elif order == 2 and worst_time >= motion.t[-1] - step:
+        remedy = f"The arm is at rest after the last row. Bring it to a stop, or slow down by a factor of {factor:g}."
     else:
-        order = 1 if kind == "velocity" else 2
-        faked = order * rounding / steps.min() ** order
-        remedy = f"Slow down by a factor of {np.ceil(100 * (1 + excess / limit) ** (1 / order)) / 100:g}, or smooth it."
-    if excess <= faked:
-        return f"The file's rounding alone can explain this (up to {faked:.3g} {unit}). Save it with more decimals."
-    return remedy
+        remedy = f"Slow down by a factor of {factor:g}, or smooth it."
+    return replace(violation, remedy=remedy)
+
+
+def _rounding_remedy(explained: float, unit: str) -> str:
+    return f"The file's rounding alone can explain this (up to {explained:.3g} {unit}). Save it with more decimals."
+
+
+def _collisions(t: Array, proximity: Proximity, gauge: Gauge) -> Iterator[Violation]:
+    for first, worst in _stretches(-proximity.room):
+        pair, distance = proximity.pair[worst], float(proximity.distance[worst])
+        shapes, needed = gauge.names[pair], distance - float(proximity.room[worst])
+        if shapes[1].startswith(("robot/", "tool/")):
+            remedy = "Unfold the arm there."
+        elif gauge.touches[pair] and needed > 0:
+            remedy = "The tool must be clear of the task's scene at the first and the last sample."
+        elif gauge.touches[pair]:
+            remedy = (
+                "Only the tool's tip may press this, and no deeper than its force (fx,fy,fz) and the surface's "
+                "stiffness explain. Move the path out, or give the force."
+            )
+        else:
+            remedy = "Move the path, the base or the obstacle."
+        yield Violation("collision", None, float(t[first]), distance, needed, "m", remedy, shapes)
+
+
+def _with_straight_lines(verdict: Verdict, lines: Verdict) -> Verdict:
+    """`verdict` on the spline, with what goes wrong only on the straight `lines` between the same rows."""
+    seen = {(violation.kind, violation.joint, violation.shapes) for violation in verdict.violations}
+    note = "This is on the straight lines between the rows, which some controllers follow."
+    further = [
+        replace(violation, remedy=f"{note} {violation.remedy}")
+        for violation in lines.violations
+        if (violation.kind, violation.joint, violation.shapes) not in seen
+    ]
+    clearances = [each for each in (verdict.clearance_mm, lines.clearance_mm) if each is not None]
+    return replace(verdict, violations=[*verdict.violations, *further], clearance_mm=min(clearances, default=None))
+
+
+def _finger_violations(world: World, motion: Motion) -> Iterator[Violation]:
+    """A finger goes straight from row to row, within its range and its speed."""
+    for name, positions in motion.fingers.items():
+        finger = world.fingers[name]
+        unit = _UNITS["position"][finger.slide]
+        for first, worst in _stretches(np.maximum(positions - finger.upper, finger.lower - positions)):
+            value = float(positions[worst])
+            limit = finger.upper if value > finger.upper else finger.lower
+            yield Violation("position", name, float(motion.t[first]), value, limit, unit, "Keep the finger in range.")
+        speed = np.abs(np.diff(positions) / np.diff(motion.t))
+        for first, worst in _stretches(speed - finger.velocity):
+            time, value = float(motion.t[first]), float(speed[worst])
+            yield Violation("velocity", name, time, value, finger.velocity, f"{unit}/s", "Move the finger more slowly.")

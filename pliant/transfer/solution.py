@@ -102,7 +102,7 @@ def sampled(world: World, gauge: Gauge, curve: Curve, request: Request, slow_dow
         early = [
             v for v in early if (v.kind in ("position", "collision") or v.at_rest) and v.time < (sample - 1) / rate
         ]
-        verdict, haste = refusal(world, motion, [*early, replace(broken, time=sample / rate)]), None
+        verdict, haste = refusal(world, motion, [*early, replace(broken, time=sample / rate)], gauge), None
     else:
         verdict = check(world, motion, gauge)
         haste = _haste(verdict)

@@ -37,12 +37,14 @@ class Strain:
         """(sample, 3) for joints (sample, joint) at the path's u (sample,). Poses are (4, 4) or (sample, 4, 4)."""
         scene, force = self.path.scene(u), self.path.force(u)
         scene = np.tile(self.world.model.qpos0[self.world.size :], (len(u), 1)) if scene is None else scene
-        room, torque = self.gauge.read(np.column_stack([joints, scene]), base, frame)
+        force = None if force is None else matvec(frame[..., :3, :3], force)
+        pressing = force if self.moves == "task" else None  # the only search in which contact counts
+        _, room, torque = self.gauge.read(np.column_stack([joints, scene]), base, frame, force=pressing)
         usage = np.zeros((len(joints), 3))
         if force is not None or singularity:
             J = self.arm.chain.linearise(joints)[1]
             if force is not None:
-                torque += matvec(J[:, :3].mT, matvec(base[..., :3, :3].mT @ frame[..., :3, :3], force))
+                torque += matvec(J[:, :3].mT, matvec(base[..., :3, :3].mT, force))
             if singularity:
                 rows = J if min(self.arm.fixed, self.arm.size) > 3 and self.arm.size >= 6 else J[:, :3]
                 usage[:, _SINGULARITY] = 1 - smallest_singular_value(rows) / DEXTEROUS

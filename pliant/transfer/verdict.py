@@ -1,15 +1,30 @@
 """What the checker finds."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
-_ADVICE = {
-    "position": "set limits.lower and limits.upper",
-    "velocity": "set limits.velocity",
-    "acceleration": "set limits.acceleration",
-    "torque": "set limits.torque, on a model that has masses",
-    "collision": "give the robot's model collision shapes",
-}
+
+class Read(TypedDict):
+    """What a result is about, so that the user can see that it is what they meant."""
+
+    duration_s: float
+    columns: list[str]
+    """The file's headings that were used."""
+    ignored: list[str]
+    flange: str
+    shapes: int
+    shapes_by_part: dict[str, int]
+    assumed: list[str]
+    """Sentences on how the models were understood."""
+
+
+def describe(read: Read) -> list[str]:
+    """What was read, as lines of text."""
+    parts = ", ".join(f"{part} {count}" for part, count in read["shapes_by_part"].items() if count or part == "tool")
+    lines = [f"read: {read['duration_s']:.6g} s; flange {read['flange']}; {read['shapes']} shapes ({parts})"]
+    if read["columns"]:
+        lines.append(f"  columns used: {', '.join(read['columns'])}; ignored: {', '.join(read['ignored']) or 'none'}")
+    return lines + [f"  {assumption}" for assumption in read["assumed"]]
 
 
 @dataclass(frozen=True)
@@ -43,7 +58,7 @@ class Verdict:
     violations: list[Violation]
     """In order of time."""
     unchecked: list[str] = field(default_factory=list)
-    """The kinds of limit that are unknown, for some joint or altogether."""
+    """The checks that could not be made in full, and are not waived."""
     margins: dict[str, dict[str, float | None]] = field(default_factory=dict)
     """By kind and joint, the least share of the limit that was left; None where there is no limit."""
     clearance_mm: float | None = None
@@ -53,6 +68,13 @@ class Verdict:
     singularity: float | None = None
     """The least, over time, of the smallest singular value of the tool's Jacobian; 0 is singular."""
     singularity_time: float | None = None
+    reasons: dict[str, list[str]] = field(default_factory=dict)
+    """For each check that could not be made in full, waived or not: why, and the remedy."""
+    waived: list[str] = field(default_factory=list)
+    """The checks that the user knowingly does without."""
+    waived_violations: list[Violation] = field(default_factory=list)
+    """What those checks found all the same."""
+    read: Read | None = None
 
     @property
     def ok(self) -> bool:
@@ -65,8 +87,15 @@ class Verdict:
         return {"ok": self.ok, **asdict(self)}
 
     def __str__(self) -> str:
-        lines = ["PASSED" if self.ok else "FAILED", *(f"  {violation}" for violation in self.violations)]
-        lines += [f"  {kind} is unchecked, so it cannot pass: {_ADVICE[kind]}." for kind in self.unchecked]
+        headline = "PASSED" if self.ok else "FAILED"
+        if self.waived:
+            headline += f", with {' and '.join(self.waived)} waived (check.waive)"
+        lines = [headline, *(f"  {violation}" for violation in self.violations)]
+        for check in self.unchecked:
+            lines.append(f"  {check} is unchecked, so it cannot pass. {' '.join(self.reasons.get(check, []))}")
+        if self.unchecked:
+            lines.append(f"  To pass knowingly without it, --set check.waive={','.join(self.waived + self.unchecked)}.")
+        lines += [f"  waived: {violation}" for violation in self.waived_violations]
         if self.margins:
             known = [kind for kind, joints in self.margins.items() if any(m is not None for m in joints.values())]
             lines.append("least margins: " + ", ".join(f"{kind} {self.worst_margin(kind):.1%}" for kind in known))
@@ -75,4 +104,6 @@ class Verdict:
                 f"clearance {clearance}; largest jerk {max(self.jerk.values()):.4g}; "
                 f"distance to singularity {self.singularity:.4f} at {self.singularity_time:.2f} s"
             )
+        if self.read:
+            lines += describe(self.read)
         return "\n".join(lines)

@@ -1,7 +1,8 @@
 """Gathering a command's settings, and assembling the world that its robot, tool and cell options describe."""
 
+import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -70,9 +71,11 @@ def parse_assignments(texts: list[str]) -> dict[str, Any]:
         if not equals:
             raise InputError(f"{text!r} sets nothing. Write KEY=VALUE, as in wall.stiffness=2000.")
         try:
-            values[key] = tomllib.loads(f"value = {value}")["value"]
+            parsed = tomllib.loads(f"value = {value}")["value"]
         except tomllib.TOMLDecodeError:
-            values[key] = value
+            parsed = value
+        is_word = isinstance(parsed, float) and not math.isfinite(parsed)  # TOML reads nan and inf as numbers
+        values[key] = value if is_word else parsed
     return values
 
 
@@ -113,11 +116,17 @@ class Target:
     base: poses.PoseLike | None = None
     task_frame: poses.PoseLike | None = None
 
-    def world(self, options: Options, default_tool: Path | None = None, scene: str | Path | None = None) -> World:
+    def world(
+        self,
+        options: Options,
+        default_tool: Path | None = None,
+        scene: str | Path | None = None,
+        moving_fingers: Collection[str] = (),
+    ) -> World:
         """`scene` is the task's. The robot and the task are at the origin unless their poses were given."""
         robot = load_robot(self.robot or DEFAULT_ROBOT, self.site, options[RobotSettings], options[LimitSettings])
         tool = load_tool(default_tool if self.tool is None else self.tool, options[ToolSettings])
-        world = replace(assemble(robot, tool, self.scene, scene), waived=options[CheckSettings].waive)
+        world = replace(assemble(robot, tool, self.scene, scene, moving_fingers), waived=options[CheckSettings].waive)
         return world.placed(
             None if self.base is None else poses.parse(self.base, "The base"),
             None if self.task_frame is None else poses.parse(self.task_frame, "The task frame"),
@@ -126,7 +135,11 @@ class Target:
     def joint_file(self, path: str | Path, options: Options) -> tuple[World, Motion]:
         """The motion in a file of joint samples, and the world in which it takes place."""
         world = self.world(options)
-        return world, read_joints(path, world, options[UnitSettings], options[ColumnSettings])
+        motion = read_joints(path, world, options[UnitSettings], options[ColumnSettings])
+        if not motion.fingers:
+            return world, motion
+        world = self.world(options, moving_fingers=motion.fingers)
+        return world, replace(motion, scene=world.finger_motion(motion.fingers))
 
     def require_unused(self, reason: str, *allowed: str) -> None:
         for name, value in vars(self).items():

@@ -1,5 +1,6 @@
 """From a world's collision shapes: poses that are free of collisions, and the guard that keeps the arm so."""
 
+import itertools
 from dataclasses import replace
 
 import mujoco
@@ -9,7 +10,7 @@ from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.errors import InputError
 from pliant.models import mjcf
-from pliant.models.pairs import always_close, own_pairs, solid_geoms
+from pliant.models.pairs import own_pairs, solid_geoms, widest_gaps
 from pliant.models.world import World
 from pliant.toolkit.kinematics import Chain
 from pliant.toolkit.physics import new_batch
@@ -18,6 +19,8 @@ from pliant.toolkit.reaching.guard import Guard
 MAX_PAIRS = 400
 SHARE = 0.9
 """Starts and goals are drawn over this middle share of every range."""
+_TOUCHING = 1e-6
+"""Metres. A shape that never rises further above the floor stands on it."""
 _EARTH = 1000.0
 """To the guard the floor is a ball of this radius, which strays from a plane by 0.5 mm at 1 m from the base."""
 
@@ -33,8 +36,8 @@ def _pairs(world: World) -> Array:
     """(pair, 2) geoms that must stay apart: the checker's own pairs, and what moves against the floor."""
     model, parts = world.model, solid_geoms(world.model)
     down = [(geom, floor) for geom in parts["robot"] + parts["tool"] for floor in parts["cell"] if _link(world, geom)]
-    standing = always_close(world, model, mujoco.MjData(model), down, 0.0)
-    return np.array(own_pairs(world, 0.0) + [pair for pair in down if pair not in standing], int).reshape(-1, 2)
+    clears = widest_gaps(world, model, down, _TOUCHING) > _TOUCHING
+    return np.array([*own_pairs(world, 0.0), *itertools.compress(down, clears)], int).reshape(-1, 2)
 
 
 def colliding_only(world: World, pairs: Array, margin: float = 0.0) -> mujoco.MjSpec:

@@ -50,7 +50,7 @@ def _checked(mover: Mover, path: Array, doubt: float) -> Array:
     mover.require("The move to the start", "", path, gauge)
     unsure = [a.startswith("tool/") and (b.startswith("scene/") or b in world.contacts) for a, b in gauge.names]
     reading = gauge.read(Motion(np.arange(len(path)), path).everything(world), world.base, world.frame)
-    distance = (reading.room + gauge.needed)[:, unsure].min(axis=1, initial=1)
+    distance = reading.distance[:, unsure].min(axis=1, initial=1)
     if distance.min() < 0.8 * min(doubt, distance[0], distance[-1]):
         raise Stop(f"The move to the start would pass {1000 * distance.min():.0f} mm from the unprobed scene. ")
     return path

@@ -7,24 +7,22 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from pliant.arrays import Array, norm
-from pliant.models import mjcf
-from pliant.models.world import Scene, World
+from pliant.models.world import World
 from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.kinematics import AXIS, Chain
 from pliant.toolkit.profiles import cruise, minimum_jerk
 from pliant.transfer.arm import Arm
-from pliant.transfer.check import check
+from pliant.transfer.check import check, check_places
 from pliant.transfer.gauge import Gauge
 from pliant.transfer.hardware import lag
 from pliant.transfer.hardware.client import Stop
 from pliant.transfer.hardware.governor import keeps_limits
 from pliant.transfer.hardware.settings import LagSettings
 from pliant.transfer.motion import Motion
+from pliant.transfer.verdict import Verdict
 
 _GENTLE = 0.25
 """The share of the speed and acceleration limits that a move between two poses uses."""
-UNHURRIED = 10.0
-"""Seconds between poses that are checked for where they are, and not for how fast they follow each other."""
 _BRAKING = 0.03 * 1.3 ** np.arange(18)
 """Seconds in which to come to rest, tried in turn."""
 
@@ -51,6 +49,13 @@ def resample(values: Array, at: Array) -> Array:
     return BSpline.construct_fast(np.arange(-4.0, len(values) + 4), padded, 3)(np.clip(at, -1, len(values)))
 
 
+def _require_ok(verdict: Verdict, what: str, remedy: str) -> None:
+    if verdict.violations:
+        raise Stop(f"{what} fails its check: {replace(verdict.violations[0], remedy='')}{remedy}")
+    if verdict.unchecked:
+        raise Stop(f"{what} fails its check: {verdict.unchecked} unknown. {remedy}")
+
+
 @dataclass(frozen=True, eq=False)
 class Mover:
     """Makes segments for one robot in its world."""
@@ -70,30 +75,23 @@ class Mover:
 
     @cached_property
     def touching(self) -> Gauge:
-        """Lets the tool touch what the task has it touch, at any time."""
-        gauge = Gauge(self.world, self.clearance)
-        gauge.needed[gauge.touches] = -1.0
-        return gauge
+        """Lets the tool press what the task has it touch, as deep as the force guard allows."""
+        return Gauge(self.world, self.clearance, "guarded")
 
     @cached_property
     def clear(self) -> Gauge:
         """Lets it touch nothing."""
-        spec = self.world.spec.copy()
-        for numeric in Scene(spec).contacts.values():
-            spec.delete(numeric)
-        gauge = Gauge(replace(self.world, spec=spec, model=mjcf.build(spec, "world")), self.clearance)
-        gauge.touches[:] = False
-        return gauge
+        return Gauge(self.world, self.clearance, "none")
 
     def require(self, what: str, remedy: str, motion: Motion | Array, gauge: Gauge) -> None:
         """Put a motion, or joints at the streaming rate, through the checker."""
         motion = motion if isinstance(motion, Motion) else Motion(np.arange(len(motion)) * self.period, motion)
-        verdict = check(self.world, motion, gauge)
-        if not verdict.ok:
-            cause = (
-                replace(verdict.violations[0], remedy="") if verdict.violations else f"{verdict.unchecked} unknown. "
-            )
-            raise Stop(f"{what} fails its check: {cause}{remedy}")
+        _require_ok(check(self.world, motion, gauge), what, remedy)
+
+    def require_places(self, what: str, remedy: str, joints: Array, force: Array | None, scene: Array | None) -> None:
+        """Put poses (pose, joint) through the checker for where they are, and not for how fast they follow."""
+        motion = Motion(np.arange(len(joints)) * self.period, joints, force, scene)
+        _require_ok(check_places(self.world, motion, self.touching), what, remedy)
 
     def require_followable(self, segment: Segment, scene: Array | None, following: float) -> None:
         """The limiter has a top speed, and a lead is bounded. What the arm is expected to do must be clear too."""
@@ -106,8 +104,7 @@ class Mover:
             )
         rows = np.maximum.accumulate(np.rint(segment.sample).astype(int)).clip(0)
         scene = None if scene is None else scene[rows.clip(max=len(scene) - 1)]
-        motion = Motion(UNHURRIED * np.arange(len(expected)), expected, None, scene)
-        self.require("The path that the lagging arm would take", "Lower --speed.", motion, self.touching)
+        self.require_places("The path that the lagging arm would take", "Lower --speed.", expected, None, scene)
 
     def shifted(self, joints: Array, offset: Array, what: str) -> Array:
         """Joints near `joints` (time, joint) that move the tool by `offset` (time, 3), and keep its axis."""

@@ -18,10 +18,9 @@ from pliant.toolkit.stability import Stability
 from pliant.toolkit.task import ContactTask
 from pliant.transfer.hardware.client import Stop
 from pliant.transfer.hardware.lag import LimitedLoop
-from pliant.transfer.hardware.segments import UNHURRIED, Mover, Segment
+from pliant.transfer.hardware.segments import Mover, Segment
 from pliant.transfer.hardware.stream import ForceTrip, Reading
 from pliant.transfer.hardware.touch import Contact, Spring, scene_joints
-from pliant.transfer.motion import Motion
 from pliant.transfer.plan import Plan
 
 _FADING = 0.03
@@ -74,8 +73,7 @@ def _check_envelope(plan: Plan, mover: Mover, task: ContactTask, envelope: float
     force, scene = (None if values is None else values[rows] for values in (motion.force, motion.scene))
     if plan.world.latched:  # the scene goes where the tool takes it
         scene = scene_joints(plan.world, plan.poses[rows.clip(max=plan.task[1]), :3, 3] + offsets)
-    slowly = Motion(UNHURRIED * np.arange(len(rows)), joints, force, scene)
-    mover.require(what, "Lower guard.envelope, or play --mode trajectory.", slowly, mover.touching)
+    mover.require_places(what, "Lower guard.envelope, or play --mode trajectory.", joints, force, scene)
 
 
 class Yielding:

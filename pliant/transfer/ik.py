@@ -19,6 +19,7 @@ from pliant.transfer.motion import derivatives
 from pliant.transfer.path import ToolPath
 from pliant.transfer.refine import Problem, Strains, iron, refine
 from pliant.transfer.strain import Strain
+from pliant.transfer.timed_spline import Ends
 
 
 class Effort(NamedTuple):
@@ -81,14 +82,22 @@ class Curve:
             return self.arm.solutions(targets, 1)[1].max() > 0.003
         return not chain.slides.any() and norm(targets[:, :3, 3] - chain.links[0, :3, 3]).max() > chain.reach + 1e-4
 
+    def with_ends(self, ends: Ends) -> "Curve":
+        """The same course of the joints, for a timed path that starts and ends in another way."""
+        path = self.path.with_ends(ends)
+        u = np.concatenate([path.stops[:1], self.u[1:-1], path.stops[-1:]])
+        return replace(Curve.through(self.arm, path, self.base, u, self.knots), lenient=self.lenient)
+
     def at(self, u: Array) -> tuple[Array, Array, Array]:
         """The joints (sample, joint), the poses that they aim at, and the errors that remain."""
-        ends = tuple("clamped" if rests else "not-a-knot" for rests in self.path.rests())
-        eased = u
+        u = eased = self.path.clipped(u)
         for rests, (end, inner) in zip(self.path.rests(), (self.u[:2], self.u[:-3:-1]), strict=True):
-            s = np.clip((u - end) / (inner - end), 0, 1)  # where the tool rests, the elbow starts without a jolt too
-            eased = eased + rests * (inner - end) * (s**3 * (6 - 8 * s + 3 * s**2) - s)
-        guess, targets = CubicSpline(self.u, self.knots, bc_type=ends)(eased), self.path.poses(u)  # pyright: ignore
+            if rests:  # the elbow starts without a jolt too
+                s = np.clip((u - end) / (inner - end), 0, 1)
+                eased = eased + (inner - end) * (s**3 * (6 - 8 * s + 3 * s**2) - s)
+        conditions = tuple("clamped" if rests else "not-a-knot" for rests in self.path.rests())
+        guess = CubicSpline(self.u, self.knots, bc_type=conditions)(eased)  # pyright: ignore[reportArgumentType]
+        targets = self.path.poses(u)
         joints, error = self.arm.polish(guess, poses.inverse(self.base) @ targets)
         return joints, targets, error
 

@@ -1,39 +1,68 @@
-"""A continuous tool path through given poses."""
+"""A continuous tool path through given poses.
 
-import itertools
+The path is a curve through points of six coordinates: the position, and the sum of the turns so far as rotation
+vectors, scaled to metres. A straight segment between two points is a straight line with a steady turn about one axis.
+"""
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.interpolate import CubicSpline, PPoly
-from scipy.linalg import solveh_banded
+from scipy.interpolate import PPoly
 
 from pliant import poses
-from pliant.arrays import Array, norm
+from pliant.arrays import Array, dot, norm
 from pliant.toolkit.kinematics import AXIS, POSE, POSITION
+from pliant.transfer import quaternions
 from pliant.transfer.files import Waypoints
+from pliant.transfer.rounding import unrounded
+from pliant.transfer.segments import Segments, unit
 from pliant.transfer.settings import PathSettings
+from pliant.transfer.timed_spline import End, Ends, implied_ends, timed_spline
+from pliant.transfer.untimed_spline import untimed_spline
 
-_LEVER = 0.4
-"""Metres per unit of quaternion (0.2 m per radian): how a turn weighs against a move."""
-_CORNER = np.radians(35)
-_SPARSE = 0.5
-"""Seconds. A timed path whose first or last two poses are this far apart is at rest there."""
+_LEVER = 0.2
+"""Metres per radian: how a turn weighs against a move."""
+_QUATERNION_LEVER = 2 * _LEVER
+"""The same for a quaternion, which changes by half the angle."""
+_COINCIDENT = 1e-7
+"""Metres. Without times, poses that are closer than this are one pose."""
+_HOLD = 0.5
+"""Seconds for which the arm stands on a path of one pose."""
+_USABLE = 0.97
+"""The share of the tolerance that the curve may use. The rest is left for IK."""
+_HARMLESS_ACCELERATION, _HARMLESS_KINK = 0.2, 0.01
+"""m/s² and radians. Rounding that shakes a timed path or bends an untimed one by less than this is left in."""
+_ARM_LENGTH = 0.4
+"""Metres that the tool moves, roughly, for a radian of the joints."""
+_IDLE_PROGRESS = 0.5
+"""Radians a second that count as progress on a timed path, even where it stands still."""
+_SHORTEST_PROGRESS = 1.8
+"""A path with less progress than this gets as many knots as if it had this much."""
 
 
 @dataclass(frozen=True, eq=False)
 class ToolPath:
-    """Cubic splines through the poses, in a parameter u that is time if the path is timed, and length if not.
+    """A curve that meets every pose and keeps to the straight segments between them, within the tolerance.
 
-    The path stops at its corners, where a spline would cut or overshoot them.
+    Its parameter u is the time since the first pose if the path is timed, and the length from there if not.
     """
 
     spline: PPoly
-    """u to [x, y, z, _LEVER x quaternion]."""
+    """From u to a point."""
     stops: Array
-    """u at the ends and the corners."""
+    """u at the curve's ends and, if it is untimed, at its corners."""
+    ends: Ends
+    """How a timed path starts and ends."""
+    segments: Segments
+    """Between the distinct poses."""
+    orientations: Array
+    """The quaternion of each distinct pose."""
+    tolerance: float
+    """How far the curve may be from those segments."""
     fixed: int
+    """How many coordinates of a pose count."""
     timed: bool
     given: Array
     """u of each waypoint."""
@@ -44,148 +73,154 @@ class ToolPath:
 
     @classmethod
     def through(cls, waypoints: Waypoints, settings: PathSettings) -> Self:
-        fixed = POSITION if waypoints.quaternion is None else AXIS if settings.free_spin else POSE
-        count = len(waypoints.position)
-        timed = waypoints.t is not None and count > 1
-        quaternion = _continuous(
-            np.eye(4)[[0] * count] if waypoints.quaternion is None else waypoints.quaternion, fixed
-        )
-        points = np.column_stack([waypoints.position, _LEVER * quaternion])
-        distinct = np.append(True, timed | (norm(np.diff(points, axis=0)) > 1e-8))
-        rounding = np.repeat([waypoints.rounding[0], _LEVER * waypoints.rounding[1]], [3, 4])
-        points = points[distinct]
-        if waypoints.t is not None and timed:
-            u, harmless = waypoints.t - waypoints.t[0], 0.2 * np.median(np.diff(waypoints.t)) ** 2  # of 0.2 m/s²
-            points = _unrounded(points, rounding * (rounding > harmless), u)
+        """The path through `waypoints`, with the ends that they imply."""
+        fixed, rows = _rows(waypoints, settings.free_spin)
+        times = None if waypoints.t is None else waypoints.t - waypoints.t[0]
+        distinct = _distinct(rows) if times is None else np.ones(len(rows), bool)
+        if distinct.sum() == 1:
+            rows, times = rows[[0, 0]], np.array([0, _HOLD])
+            given = np.linspace(0, _HOLD, len(distinct))
         else:
-            harmless = 0.01 * np.ptp(_length(points)) / len(points)
-            points = _unrounded(points, rounding * (rounding > harmless), np.arange(len(points)))
-            u = _length(points)
-        given = u[np.cumsum(distinct) - 1]
-        if len(points) == 1:  # one pose: stay there
-            points, u, timed = points.repeat(2, axis=0), np.array([0, _SPARSE]), True
-        spline, stops = (_timed_spline if timed else _untimed_spline)(u, points, settings.tolerance)
-        return cls(spline, stops, fixed, timed, given, waypoints, settings.accuracy, np.eye(4))
+            rows, given = rows[distinct], times
+
+        smooth = _without_rounding(rows, times, waypoints.rounding, settings.tolerance)
+        tolerance = _USABLE * settings.tolerance - float(norm(smooth - rows).max())
+        orientations = unit(smooth[:, 3:])
+        turned = np.cumsum(np.pad(quaternions.turns(orientations), ((1, 0), (0, 0))), axis=0)
+        points = np.column_stack([smooth[:, :3], _LEVER * turned])
+
+        if times is None:
+            u, ends = _lengths(points), (End.MOVING, End.MOVING)
+            spline, stops = untimed_spline(u, points, tolerance)
+        else:
+            u, ends = times, implied_ends(times, points)
+            spline = timed_spline(u, points, tolerance, ends)
+            stops = spline.x[[0, -1]]
+        return cls(
+            spline=spline,
+            stops=stops,
+            ends=ends,
+            segments=Segments.between(u, points),
+            orientations=orientations,
+            tolerance=tolerance,
+            fixed=fixed,
+            timed=times is not None,
+            given=u[np.cumsum(distinct) - 1] if given is None else given,
+            waypoints=waypoints,
+            accuracy=settings.accuracy,
+            frame=np.eye(4),
+        )
 
     def placed(self, frame: Array) -> Self:
+        """The same path, with its waypoints in `frame`."""
         return replace(self, frame=frame)
 
-    def poses(self, u: Array) -> Array:
-        points = self.spline(u)
-        return self.frame @ poses.pose(points[..., :3], points[..., 3:])
+    def with_ends(self, ends: Ends) -> Self:
+        """A timed path through the same poses at the same times, which starts and ends in another way."""
+        spline = timed_spline(self.segments.u, self.segments.points, self.tolerance, ends)
+        return replace(self, spline=spline, stops=spline.x[[0, -1]], ends=ends)
 
-    def force(self, u: Array) -> Array | None:
-        return None if self.waypoints.force is None else self._between(u, self.waypoints.force) @ self.frame[:3, :3].T
-
-    def scene(self, u: Array) -> Array | None:
-        return None if self.waypoints.scene is None else self._between(u, self.waypoints.scene)
-
-    def _between(self, u: Array, values: Array) -> Array:
-        return np.stack([np.interp(u, self.given, column) for column in values.T], axis=-1)
-
-    @cached_property
-    def _progress(self) -> Array:
-        """At the spline's nodes: roughly how many radians an arm has had to move, and at least 0.5 a second."""
-        steps = np.diff(self.spline(self.spline.x), axis=0)
-        motion = np.hypot(norm(steps[:, :3]) / 0.4, norm(steps[:, 3:]) * 2 / _LEVER)
-        return np.append(0, np.cumsum(np.hypot(motion, 0.5 * self.timed * np.diff(self.spline.x))))
-
-    def progress(self, u: Array) -> Array:
-        return np.interp(u, self.spline.x, self._progress)
-
-    def knots(self, spacing: float, most: int = 10**9) -> Array:
-        """Values of u that are `spacing` apart in progress, or closer on a short path."""
-        count = min(int(max(self._progress[-1], 1.8) / spacing) + 2, most)
-        return np.interp(np.linspace(0, self._progress[-1], count), self._progress, self.spline.x)
+    @property
+    def duration(self) -> float:
+        """Of a timed path: the seconds from its first pose to its last."""
+        return float(self.segments.u[-1])
 
     def rests(self) -> tuple[bool, bool]:
         """Whether a timed path stands still at its start and at its end."""
-        first, last = norm(self.spline(self.stops[[0, -1]], 1)) < 1e-3
-        return bool(self.timed and first), bool(self.timed and last)
+        start, end = (self.timed and end is not End.MOVING for end in self.ends)
+        return start, end
+
+    def clipped(self, u: Array) -> Array:
+        """`u`, but no further than an end at which the path rests. Beyond a moving end, it goes on."""
+        start, end = self.rests()
+        return np.clip(u, self.stops[0] if start else -np.inf, self.stops[-1] if end else np.inf)
+
+    def poses(self, u: Array) -> Array:
+        """The tool's poses (..., 4, 4) in the world."""
+        points = self.spline(self.clipped(u))
+        if self.fixed == POSITION:
+            return self.frame @ poses.pose(points[..., :3])
+        # A turn along the segment and then a small one off it: so the angular velocity is continuous at the poses.
+        segment = np.searchsorted(self.segments.u[1:-1], u, side="right")
+        moved = points - self.segments.points[segment]
+        direction = self.segments.direction[segment]
+        along = dot(moved, direction)[..., None] * direction
+        orientation = self.orientations[segment]
+        for part in (along, moved - along):
+            orientation = quaternions.product(quaternions.from_rotation_vector(part[..., 3:] / _LEVER), orientation)
+        return self.frame @ poses.pose(points[..., :3], orientation)
+
+    def force(self, u: Array) -> Array | None:
+        """The tool's force (sample, 3) in the world's axes, which changes linearly between the waypoints."""
+        if self.waypoints.force is None:
+            return None
+        return _interpolated(u, self.given, self.waypoints.force) @ self.frame[:3, :3].T
+
+    def scene(self, u: Array) -> Array | None:
+        """The joints (sample, joint) of the world other than the arm's, if the waypoints have them."""
+        if self.waypoints.scene is None:
+            return None
+        return _interpolated(u, self.given, self.waypoints.scene)
+
+    def skipped(self, u: Array) -> Array:
+        """(waypoint,): how far each is from where the tool is at its time, if that goes straight between the `u`."""
+        passed = _interpolated(self.given, u, self.spline(self.clipped(u)))
+        return norm(passed - self.spline(self.given))
+
+    @cached_property
+    def _progress(self) -> Array:
+        """`progress` at the spline's nodes."""
+        steps = np.diff(self.spline(self.spline.x), axis=0)
+        motion = np.hypot(norm(steps[:, :3]) / _ARM_LENGTH, norm(steps[:, 3:]) / _LEVER)
+        if self.timed:
+            motion = np.hypot(motion, _IDLE_PROGRESS * np.diff(self.spline.x))
+        return np.append(0, np.cumsum(motion))
+
+    def progress(self, u: Array) -> Array:
+        """Roughly how many radians an arm has had to move to get to `u`."""
+        return np.interp(u, self.spline.x, self._progress)
+
+    def knots(self, spacing: float) -> Array:
+        """Values of u that are `spacing` apart in progress, or closer on a short path."""
+        count = int(max(self._progress[-1], _SHORTEST_PROGRESS) / spacing) + 2
+        return np.interp(np.linspace(0, self._progress[-1], count), self._progress, self.spline.x)
 
 
-def _length(points: Array) -> Array:
-    return np.append(0, np.cumsum(np.maximum(norm(np.diff(points, axis=0)), 1e-10)))
+def _rows(waypoints: Waypoints, free_spin: bool) -> tuple[int, Array]:
+    """How many coordinates of a pose count, and the poses as rows (pose, 7) of position and scaled quaternion."""
+    if waypoints.quaternion is None:
+        fixed, orientations = POSITION, np.tile([1.0, 0, 0, 0], (len(waypoints.position), 1))
+    elif free_spin:
+        fixed, orientations = AXIS, quaternions.without_spin(unit(waypoints.quaternion))
+    else:
+        fixed, orientations = POSE, quaternions.without_jumps(unit(waypoints.quaternion))
+    return fixed, np.column_stack([waypoints.position, _QUATERNION_LEVER * orientations])
 
 
-def _continuous(quaternion: Array, fixed: int) -> Array:
-    """Unit quaternions without jumps from q to -q. If spin is free, each is spun to lie nearest the one before."""
-    quaternion = quaternion / norm(quaternion)[:, None]
-    along = (quaternion[1:] * quaternion[:-1]).sum(-1)
-    if fixed != AXIS:
-        return quaternion * np.cumprod(np.append(1, np.where(along < 0, -1, 1)))[:, None]
-    spun = quaternion[:, ::-1] * [-1, 1, -1, 1]  # times k: half a turn about its own z
-    angle = np.append(0, np.cumsum(np.arctan2((spun[1:] * quaternion[:-1]).sum(-1), along)))[:, None]
-    return np.cos(angle) * quaternion + np.sin(angle) * spun
+def _distinct(rows: Array) -> Array:
+    """(row,): whether each is a new pose. Steps that are too small to count still add up to one that does."""
+    steps = norm(np.diff(rows, axis=0))
+    counts = steps >= _COINCIDENT
+    crept = np.append(0, np.cumsum(np.where(counts, 0, steps))) // _COINCIDENT
+    return np.append(True, counts | (np.diff(crept) > 0))
 
 
-def _unrounded(points: Array, rounding: Array, u: Array) -> Array:
-    """Each column as smooth as it can be within its `rounding`, which an arm would otherwise follow as a tremor."""
-    points, count = points.copy(), len(points)
-    if count < 20:
-        return points
-    step = np.diff(u) / np.median(np.diff(u))
-    bend = np.stack([1 / step[:-1], -1 / step[:-1] - 1 / step[1:], 1 / step[1:]])  # rows of the second difference
-    band = np.zeros((3, count))
-    for i, j in itertools.combinations_with_replacement(range(3), 2):
-        band[j - i, i : count - 2 + i] += bend[i] * bend[j]
-    for column in np.flatnonzero((rounding > 0) & (rounding <= 1.01e-4)):
-        for weight in 4.0 ** np.arange(6, -3, -1):
-            smooth = solveh_banded(weight * band + [[1], [0], [0]], points[:, column], lower=True)
-            if np.abs(smooth - points[:, column]).max() <= rounding[column]:
-                points[:, column] = smooth
-                break
-    return points
+def _without_rounding(rows: Array, times: Array | None, last_decimals: tuple[float, float], tolerance: float) -> Array:
+    """`rows`, smoothed within their file's last decimals where those would shake the arm."""
+    rounding = np.repeat([last_decimals[0], _QUATERNION_LEVER * last_decimals[1]], [3, 4])
+    if times is None:
+        u, harmless = np.arange(len(rows)), _HARMLESS_KINK * _lengths(rows)[-1] / len(rows)
+    else:
+        u, harmless = times, _HARMLESS_ACCELERATION * np.median(np.diff(times)) ** 2
+    furthest = tolerance / 4  # for each of seven columns, which leaves the curve a third of the tolerance at least
+    return unrounded(rows, np.where(rounding > harmless, rounding, 0), u, furthest)
 
 
-def _sharp(points: Array) -> Array:
-    """For each point, whether the path turns sharply there or pauses."""
-    step = np.diff(points, axis=0)
-    before, after = norm(step[:-1]), norm(step[1:])
-    turned = (step[:-1] * step[1:]).sum(-1) < np.cos(_CORNER) * before * after
-    return np.pad(turned | ((before < 1e-9) != (after < 1e-9)), 1)
+def _lengths(points: Array) -> Array:
+    """The length of the segments up to each of `points`. It increases even where they coincide."""
+    return np.append(0, np.cumsum(np.maximum(norm(np.diff(points, axis=0)), _COINCIDENT)))
 
 
-def _bow(spline: PPoly, u: Array, points: Array) -> Array:
-    """How far the spline strays from each straight segment."""
-    chord = np.diff(points, axis=0)
-    away = spline(u[:-1] + np.diff(u) * [[0.2], [0.35], [0.5], [0.65], [0.8]]) - points[:-1]
-    share = np.clip((away * chord).sum(-1) / ((chord**2).sum(-1) + 1e-30), 0, 1)
-    return 1.05 * norm(away - share[..., None] * chord).max(axis=0)
-
-
-def _joined(pieces: list[PPoly]) -> tuple[PPoly, Array]:
-    nodes = np.concatenate([pieces[0].x[:1], *(piece.x[1:] for piece in pieces)])
-    stops = np.array([nodes[0], *(piece.x[-1] for piece in pieces)])
-    return PPoly.construct_fast(np.concatenate([piece.c for piece in pieces], axis=1), nodes), stops
-
-
-def _timed_spline(t: Array, points: Array, tolerance: float) -> tuple[PPoly, Array]:
-    ends = ["clamped" if step >= _SPARSE else "not-a-knot" for step in np.diff(t)[[0, -1]]]
-    whole = CubicSpline(t, points, bc_type=tuple(ends))  # pyright: ignore[reportArgumentType]
-    corners = _sharp(points)
-    if corners.any():
-        strays = np.pad(_bow(whole, t, points) > tolerance, 1)
-        corners &= strays[:-1] | strays[1:]
-    if not corners.any():
-        return _joined([whole])
-    cuts = [0, *np.flatnonzero(corners), len(t) - 1]
-    kinds = itertools.pairwise([ends[0], *["clamped"] * corners.sum(), ends[1]])
-    spans = (slice(first, last + 1) for first, last in itertools.pairwise(cuts))
-    return _joined([CubicSpline(t[s], points[s], bc_type=k) for s, k in zip(spans, kinds, strict=True)])  # pyright: ignore
-
-
-def _untimed_spline(u: Array, points: Array, tolerance: float) -> tuple[PPoly, Array]:
-    pieces = []
-    for first, last in itertools.pairwise([0, *np.flatnonzero(_sharp(points)), len(u) - 1]):
-        nodes, values = u[first : last + 1], points[first : last + 1]
-        finer, through = nodes, values
-        while True:  # pin the spline to the middle of each straight segment that it strays from
-            spline = CubicSpline(finer, through)
-            strays = np.flatnonzero(_bow(spline, finer, through) > tolerance)
-            if not len(strays):
-                break
-            finer = np.insert(finer, strays + 1, (finer[strays] + finer[strays + 1]) / 2)
-            through = np.insert(through, strays + 1, (through[strays] + through[strays + 1]) / 2, axis=0)
-        pieces.append(spline)
-    return _joined(pieces)
+def _interpolated(at: Array, u: Array, values: Array) -> Array:
+    """`values` (row, column), which are given at `u`, linearly interpolated."""
+    return np.stack([np.interp(at, u, column) for column in values.T], axis=-1)

@@ -31,7 +31,7 @@ def solve(world: World, waypoints: Waypoints, request: Request) -> Solution:
     """Joint samples that take the tool through `waypoints`, which are in the frame `world.frame`."""
     path = ToolPath.through(waypoints, request.path).placed(world.frame)
     if path.timed:
-        timing.as_given(path.stops[-1], request.slow_down, request.rate_hz)  # refuses what is too long, at once
+        timing.as_given(path, request.slow_down, request.rate_hz)  # refuses what is too long, at once
     gauge = Gauge(world, request.check.clearance)
     strain = Strain(world, gauge, Arm(Chain.of(world), world.limits, path.fixed), path, request.moves)
     search = request.moves and Search(strain, request.placement)
@@ -59,7 +59,7 @@ def _candidates(strain: Strain, search: Search | None, failures: list[Solution])
     base, path = strain.world.base, strain.path
     if search:
         yield from search.placements()
-        best = min(failures, key=_badness).curve
+        best = min(failures, key=_badness).route
         base, path = best.base, best.path
     for tried, curve in enumerate(curves(strain.arm, path, base, strain), 1):
         yield curve
@@ -90,7 +90,7 @@ def _slowed(world: World, gauge: Gauge, solution: Solution, request: Request) ->
         factor = np.ceil(100 * solution.slow_down * solution.haste * 1.01) / 100
         if factor > _SLOWEST or len(solution.u) * factor / solution.slow_down > timing.MAX_ROWS / 2:
             break
-        solution = sampled(world, gauge, solution.curve, request, float(factor))
+        solution = sampled(world, gauge, solution.route, request, float(factor))
     return solution
 
 

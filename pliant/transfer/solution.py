@@ -1,25 +1,34 @@
 """One attempt at a plan: a curve, sampled in time and judged."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.models.world import World
+from pliant.toolkit.kinematics import POSE
 from pliant.transfer import timing
 from pliant.transfer.check import check, refusal
 from pliant.transfer.gauge import Gauge
 from pliant.transfer.ik import Curve
+from pliant.transfer.launch import from_rest_to_rest, run_up
+from pliant.transfer.loads import sampled_force
 from pliant.transfer.motion import Motion
+from pliant.transfer.path import ToolPath
 from pliant.transfer.placement import FloorMap
 from pliant.transfer.settings import CheckSettings, PathSettings, PlacementSettings, TimingSettings
 from pliant.transfer.strain import DEXTEROUS
+from pliant.transfer.timed_spline import End
 from pliant.transfer.tolerance import Tolerance
 from pliant.transfer.verdict import Verdict, Violation
 
-HASTE = {"velocity": 1.0, "acceleration": 0.5}
+HASTE = {"velocity": 1.0, "acceleration": 1 / 2, "jerk": 1 / 3}
 """The kinds of violation that time always mends, and the power of the excess by which it must stretch."""
+_RUN_UP_HASTE = 1.3
+"""The step by which a path is slowed if only its run-up or run-out goes too far."""
+_SAMPLES_PER_KNOT = 16
+"""Of a curve that is sampled only to find where it fails."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +49,15 @@ class Solution:
     """The best attempt. Only if its verdict is `ok` may it be played."""
 
     world: World
+    route: Curve
+    """As IK found it."""
     curve: Curve
+    """As it is followed: a timed path may start and end in another way."""
     motion: Motion
     poses: Array
     """The tool pose (time, 4, 4) wanted at each sample."""
     u: Array
-    """The path's parameter at each sample that lies on it."""
+    """The path's parameter at each sample from its first pose to its last."""
     lead: int
     """The samples before those, which bring the arm up to speed."""
     verdict: Verdict
@@ -71,46 +83,146 @@ class Solution:
         return min(*map(self.verdict.worst_margin, kinds), (self.verdict.singularity or 0) / DEXTEROUS)
 
 
-def sampled(world: World, gauge: Gauge, curve: Curve, request: Request, slow_down: float) -> Solution:
-    """`curve` at the request's rate, stretched in time by `slow_down`, with its verdict."""
-    path, rate = curve.path, request.rate_hz
-    world = world.placed(curve.base, path.frame)
-    if path.timed:
-        u = timing.as_given(path.stops[-1], slow_down, rate)
-    elif curve.flip is not None or curve.error > path.accuracy:  # it will fail; any timing can show where
-        u = np.interp(np.arange(16 * len(curve.u) - 15) / 16, np.arange(len(curve.u)), curve.u)
+class _Samples(NamedTuple):
+    """A curve's motion from rest to rest. Each array has a row for every sample."""
+
+    motion: Motion
+    poses: Array
+    u: Array
+    """During a run-up or run-out it stays at that end of the path."""
+    error: Array
+    on_curve: slice
+    """All but the run-up and the run-out."""
+    task: slice
+    """From the first pose to the last."""
+
+
+def sampled(world: World, gauge: Gauge, route: Curve, request: Request, slow_down: float) -> Solution:
+    """`route` at the request's rate, stretched in time by `slow_down`, with its verdict.
+
+    A timed path starts and ends at rest on its poses if that passes, and otherwise in the way that they imply.
+    """
+    world = world.placed(route.base, route.path.frame)
+    if not route.path.timed or _is_broken(route):
+        return _judged(world, gauge, route, route, request, slow_down)
+    curve = from_rest_to_rest(route, slow_down, request.rate_hz)
+    resting = _judged(world, gauge, route, curve, request, slow_down)
+    if not resting.verdict.violations or curve is route:
+        return resting
+    implied = _judged(world, gauge, route, route, request, slow_down)
+    if resting.haste and implied.verdict.violations:
+        return resting
+    return implied
+
+
+def _is_broken(curve: Curve) -> bool:
+    """Whether the knots already show that the arm cannot follow the path at any speed."""
+    return curve.flip is not None or curve.error > curve.path.accuracy
+
+
+def _judged(world: World, gauge: Gauge, route: Curve, curve: Curve, request: Request, slow_down: float) -> Solution:
+    """The samples of `curve`, which is `route` with some way of starting and ending, and their verdict."""
+    samples = _samples(world, gauge, curve, request, slow_down)
+    broken = _break(curve, samples.u, samples.error, bool(request.moves))
+    if broken:
+        verdict, haste = _verdict_up_to(broken, world, gauge, samples), None
     else:
-        u = timing.smoothed(timing.profile(curve, request.timing), request.timing, slow_down, rate)
+        verdict, haste = _verdict(world, gauge, curve.path, samples)
+    return Solution(
+        world=world,
+        route=route,
+        curve=curve,
+        motion=samples.motion,
+        poses=samples.poses,
+        u=samples.u[samples.task],
+        lead=samples.task.start,
+        verdict=verdict,
+        slow_down=slow_down,
+        error=float(samples.error.max()),
+        haste=haste,
+    )
+
+
+def _samples(world: World, gauge: Gauge, curve: Curve, request: Request, slow_down: float) -> _Samples:
+    """`curve` at the request's rate, with a run-up and a run-out at the ends where a timed path is moving."""
+    path, rate = curve.path, request.rate_hz
+    if path.timed:
+        u, task = timing.as_given(path, slow_down, rate)
+    else:
+        u = _untimed_samples(curve, request, slow_down)
+        task = slice(0, len(u))
     joints, wanted, error = curve.sampled(u)
 
     before, after = joints[:0], joints[:0]
-    if path.timed:
-        before, after = timing.run_up(joints, curve.arm, rate), timing.run_up(joints[::-1], curve.arm, rate)[::-1]
-    joints, on_path = np.concatenate([before, joints, after]), slice(len(before), len(before) + len(u))
-    tool = curve.base @ curve.arm.chain.forward(joints)  # what the path leaves free is wanted as it is
-    tool[on_path, :3, 3 if path.fixed < 6 else slice(None)] = wanted[:, :3, 3 if path.fixed < 6 else slice(None)]
-    padded = np.pad(u, (len(before), len(after)), mode="edge")
-    motion = Motion(
-        np.arange(len(joints)) / rate, joints, path.force(padded), path.scene(padded), source=path.waypoints.source
-    )
+    if path.timed and path.ends[0] is End.MOVING:
+        before = run_up(joints, curve.arm, rate)
+    if path.timed and path.ends[1] is End.MOVING:
+        after = run_up(joints[::-1], curve.arm, rate)[::-1]
+    lead, padding = len(before), (len(before), len(after))
+    on_curve = slice(lead, lead + len(u))
+    joints = np.concatenate([before, joints, after])
+    u = np.pad(u, padding, mode="edge")
 
-    if broken := _break(curve, u, error, bool(request.moves)):
-        sample = len(before) + int(np.searchsorted(u, broken.time))
-        early = []
-        if sample > on_path.start:
-            early = check(world, motion.between(len(before), sample), gauge, excerpt=True).violations
-        early = [
-            v for v in early if (v.kind in ("position", "collision") or v.at_rest) and v.time < (sample - 1) / rate
-        ]
-        verdict, haste = refusal(world, motion, [*early, replace(broken, time=sample / rate)], gauge), None
-    else:
-        verdict = check(world, motion, gauge)
-        haste = _haste(verdict)
-        if verdict.violations and haste is None and len(joints) > len(u):  # is it only the run-up that goes too far?
-            inner = check(world, motion.between(on_path.start, on_path.stop), gauge, excerpt=True)
-            haste = _haste(inner) if inner.violations else 1.3
-            verdict = inner if inner.violations else verdict
-    return Solution(world, curve, motion, tool, u, len(before), verdict, slow_down, float(error.max()), haste)
+    tool = curve.base @ curve.arm.chain.forward(joints)  # what the path leaves free is wanted as it is
+    tool[on_curve, :3, 3] = wanted[:, :3, 3]
+    if path.fixed == POSE:
+        tool[on_curve] = wanted
+    motion = Motion(np.arange(len(joints)) / rate, joints, scene=path.scene(u), source=path.waypoints.source)
+    force = sampled_force(world, gauge, path, u[on_curve], motion.between(on_curve.start, on_curve.stop))
+    if force is not None:
+        motion = replace(motion, force=np.pad(force, (padding, (0, 0)), mode="edge"))
+    return _Samples(motion, tool, u, np.pad(error, padding), on_curve, slice(lead + task.start, lead + task.stop))
+
+
+def _untimed_samples(curve: Curve, request: Request, slow_down: float) -> Array:
+    """u at each sample of an untimed path."""
+    if _is_broken(curve):  # any timing can show where it fails
+        knots = np.arange(len(curve.u))
+        return np.interp(np.linspace(0, knots[-1], _SAMPLES_PER_KNOT * knots[-1] + 1), knots, curve.u)
+    return timing.smoothed(timing.profile(curve, request.timing), request.timing, slow_down, request.rate_hz)
+
+
+def _verdict(world: World, gauge: Gauge, path: ToolPath, samples: _Samples) -> tuple[Verdict, float | None]:
+    """The verdict on a motion that follows its path, and its `Solution.haste`."""
+    motion, on_curve = samples.motion, samples.on_curve
+    verdict = check(world, motion, gauge)
+    if path.timed and not verdict.violations:
+        verdict = replace(verdict, violations=_skipped_poses(path, samples))
+    haste = _haste(verdict)
+    has_run_up = on_curve.stop - on_curve.start < len(motion.t)
+    if not (verdict.violations and haste is None and has_run_up):
+        return verdict, haste
+    inner = check(world, motion.between(on_curve.start, on_curve.stop), gauge, excerpt=True)
+    if inner.violations:
+        return inner, _haste(inner)
+    return verdict, _RUN_UP_HASTE
+
+
+def _skipped_poses(path: ToolPath, samples: _Samples) -> list[Violation]:
+    """The first pose, if any, that lies so far off between two samples that the plan would leave it out."""
+    distance = path.skipped(samples.u[samples.on_curve])
+    allowed = max(path.tolerance, PathSettings.tolerance)  # any motion bows a little between its samples
+    skipped = np.flatnonzero(distance > allowed)
+    if not len(skipped):
+        return []
+    time = float(np.interp(path.given[skipped[0]], samples.u, samples.motion.t))
+    per_metre = 8 / samples.motion.t[1] ** 2  # the least acceleration that bows out so far within a period
+    remedy = "The poses swerve between two samples of the plan. Smooth them, or slow down."
+    return [Violation("acceleration", None, time, per_metre * distance.max(), per_metre * allowed, "m/s²", remedy)]
+
+
+def _verdict_up_to(broken: Violation, world: World, gauge: Gauge, samples: _Samples) -> Verdict:
+    """The verdict on a motion that is `broken` at some u: that, after whatever no timing would mend before it."""
+    motion, first = samples.motion, samples.on_curve.start
+    sample = first + int(np.searchsorted(samples.u[samples.on_curve], broken.time))
+    sample = min(sample, len(motion.t) - 1)
+    earlier = []
+    if sample > first:
+        for violation in check(world, motion.between(first, sample), gauge, excerpt=True).violations:
+            lasting = violation.kind in ("position", "collision") or violation.at_rest
+            if lasting and violation.time < motion.t[sample - 1]:
+                earlier.append(violation)
+    return refusal(world, motion, [*earlier, replace(broken, time=float(motion.t[sample]))], gauge)
 
 
 def _break(curve: Curve, u: Array, error: Array, searched: bool) -> Violation | None:

@@ -1,4 +1,4 @@
-"""From joints along a path to samples in time, from rest to rest."""
+"""The path's parameter at each sample of a plan."""
 
 import itertools
 
@@ -7,51 +7,86 @@ from scipy.interpolate import PPoly
 
 from pliant.arrays import Array
 from pliant.errors import InputError
-from pliant.toolkit.profiles import ramp
-from pliant.transfer.arm import Arm
 from pliant.transfer.ik import Curve
+from pliant.transfer.path import ToolPath
 from pliant.transfer.settings import TimingSettings
 from pliant.transfer.tables import MAX_ROWS
+from pliant.transfer.timed_spline import End
 
-_STILL = 1e-3
-"""rad/s. A path that starts or ends slower than this needs no run-up."""
+_ON_TIME = 1e-3
+"""A time that is within this share of a period from a sample is that sample's."""
+_LATTICE = 2.0**-16
+"""Metres, about 15 µm. Over much shorter steps, the differences of the joints would be IK's rounding errors."""
+_FOR_BENDS, _FOR_SPEEDING_UP = 0.6, 0.7
+"""Shares of the acceleration. They add up to over 1 since they seldom peak together, and smoothing lowers both."""
 
 
-def as_given(duration: float, slow_down: float, rate_hz: float) -> Array:
-    """u at each sample of a timed path. The last may lie up to one sample past its end."""
-    return np.arange(_count(duration * slow_down * rate_hz - 1e-3) + 1) / (rate_hz * slow_down)
+def as_given(path: ToolPath, slow_down: float, rate_hz: float) -> tuple[Array, slice]:
+    """u at each sample of a timed path, and the samples from its first pose to its last.
+
+    The first pose falls on a sample. The last may fall between two; then the later one counts if the tool is stopping.
+    """
+    rate = slow_down * rate_hz
+    first = 0
+    if path.ends[0] is End.LEAD_IN:
+        first = -_count(-path.stops[0] * rate) - 1
+    last = _count(path.stops[-1] * rate - _ON_TIME)
+    if path.ends[1] is End.LEAD_IN:
+        last += 1
+    last_pose = _count(path.duration * rate - _ON_TIME)
+    if path.ends[1] is End.MOVING:
+        last_pose = int(path.duration * rate + _ON_TIME)
+    return np.arange(first, last + 1) / rate, slice(-first, last_pose - first + 1)
 
 
 def profile(curve: Curve, settings: TimingSettings) -> list[PPoly]:
-    """u(t) of the quickest motion within the settings, for each piece of an untimed path between two stops.
+    """u(t) of the quickest motion within the settings, for each piece of an untimed path between two stops."""
+    grids = _grids(curve)
+    joints = curve.at(np.concatenate(grids))[0]
+    pieces = np.split(joints, np.cumsum([len(grid) for grid in grids[:-1]]))
+    speed, acceleration = settings.effort * curve.arm.speed, settings.effort * curve.arm.acceleration
+    return [_quickest(u, piece, speed, acceleration) for u, piece in zip(grids, pieces, strict=True)]
 
-    Speed² along a piece is bounded pointwise by the joints' speeds and by the bends of the path, and its slope by the
-    joints' accelerations. The largest function under both bounds is two running minima.
+
+def _grids(curve: Curve) -> list[Array]:
+    """For each piece between two stops, increasing values of u that are closest where the path or the joints bend.
+
+    On evenly spaced poses a knot of the joints often falls on a node of the path, but for rounding. Moving both to a
+    lattice makes them one.
     """
-    arm, stops = curve.arm, curve.path.stops
-    nodes = np.union1d(curve.u, curve.path.spline.x)
+    path = curve.path
+    nodes = _LATTICE * np.unique(np.round(np.concatenate([curve.u, path.spline.x]) / _LATTICE))
     grids = []
-    for first, last in itertools.pairwise(stops):
-        inside = np.concatenate([[first], nodes[(nodes > first + 1e-9) & (nodes < last - 1e-9)], [last]])
-        count = int(np.clip(4 * len(inside), 12, 40 + 60 * np.ptp(curve.path.progress(inside))))
-        grids.append(np.interp(np.linspace(0, len(inside) - 1, count), np.arange(len(inside)), inside))
-    joints = np.split(curve.at(np.concatenate(grids))[0], np.cumsum([len(grid) for grid in grids[:-1]]))
-    speed, acceleration, pieces = settings.effort * arm.speed, settings.effort * arm.acceleration, []
-    for u, q in zip(grids, joints, strict=True):
-        step = np.diff(u)
-        slope = np.diff(q, axis=0) / step[:, None]
-        bend = 2 * np.diff(slope, axis=0) / (step[1:] + step[:-1])[:, None]
-        steep = np.maximum(np.abs(slope[1:]), np.abs(slope[:-1]))
-        inner = 1 / (np.maximum((steep / speed) ** 2, np.abs(bend) / (0.6 * acceleration)).max(axis=1) + 1e-12)
-        ceiling = np.pad(inner, 1)
-        gain = np.append(0, np.cumsum(2 * step / ((np.abs(slope) / (0.7 * acceleration)).max(axis=1) + 1e-6)))
-        rising = gain + np.minimum.accumulate(ceiling - gain)
-        falling = np.minimum.accumulate((ceiling + gain)[::-1])[::-1] - gain
-        rate = np.sqrt(np.maximum(np.minimum(rising, falling), 0))
-        lasts = 2 * step / (rate[1:] + rate[:-1] + 1e-12)
-        parabolas = np.stack([np.diff(rate) / (2 * lasts), rate[:-1], u[:-1]])
-        pieces.append(PPoly.construct_fast(parabolas, np.append(0, np.cumsum(lasts))))
-    return pieces
+    for first, last in itertools.pairwise(path.stops):
+        start, end = np.searchsorted(nodes, [first + _LATTICE, last - _LATTICE])
+        marks = np.concatenate([[first], nodes[start:end], [last]])
+        count = int(np.clip(4 * len(marks), 12, 40 + 60 * np.ptp(path.progress(marks))))
+        grids.append(np.interp(np.linspace(0, len(marks) - 1, count), np.arange(len(marks)), marks))
+    return grids
+
+
+def _quickest(u: Array, joints: Array, speed: Array, acceleration: Array) -> PPoly:
+    """u(t) from rest to rest, for `joints` (point, joint) at `u` and these limits of theirs.
+
+    The square of u's rate is bounded pointwise by the joints' speeds and by the bends of the path, and its slope by
+    the joints' accelerations. The largest function under both bounds is two running minima.
+    """
+    step = np.diff(u)
+    slope = np.diff(joints, axis=0) / step[:, None]
+    bend = 2 * np.diff(slope, axis=0) / (step[1:] + step[:-1])[:, None]
+    steepest = np.maximum(np.abs(slope[1:]), np.abs(slope[:-1]))
+    usage = np.maximum((steepest / speed) ** 2, np.abs(bend) / (_FOR_BENDS * acceleration)).max(axis=1)
+    ceiling = np.pad(1 / (usage + 1e-12), 1)
+
+    sluggishness = (np.abs(slope) / (_FOR_SPEEDING_UP * acceleration)).max(axis=1)
+    gain = np.append(0, np.cumsum(2 * step / (sluggishness + 1e-6)))
+    rising = gain + np.minimum.accumulate(ceiling - gain)
+    falling = np.minimum.accumulate((ceiling + gain)[::-1])[::-1] - gain
+    rate = np.sqrt(np.maximum(np.minimum(rising, falling), 0))
+
+    seconds = 2 * step / (rate[1:] + rate[:-1] + 1e-12)
+    parabolas = np.stack([np.diff(rate) / (2 * seconds), rate[:-1], u[:-1]])
+    return PPoly.construct_fast(parabolas, np.append(0, np.cumsum(seconds)))
 
 
 def smoothed(pieces: list[PPoly], settings: TimingSettings, stretch: float, rate_hz: float) -> Array:
@@ -66,19 +101,8 @@ def smoothed(pieces: list[PPoly], settings: TimingSettings, stretch: float, rate
     return np.concatenate(samples)
 
 
-def run_up(joints: Array, arm: Arm, rate_hz: float) -> Array:
-    """Samples that come before `joints` and bring the arm from rest to its first speed; none if it is at rest."""
-    if len(joints) < 3:
-        return joints[:0]
-    velocity = (4 * joints[1] - 3 * joints[0] - joints[2]) * rate_hz / 2
-    if np.abs(velocity).max() < _STILL:
-        return joints[:0]
-    count = int(np.ceil(np.clip((np.pi * np.abs(velocity) / arm.acceleration).max(), 0.05, 5) * rate_hz))
-    covered = ramp(np.arange(-1, count + 1) / rate_hz, count / rate_hz)
-    return joints[0] + (covered[:-1] - covered[-1])[:, None] * velocity
-
-
 def _count(samples: float) -> int:
+    """`samples` rounded up, and at least 1. More than a plan may have are refused."""
     if not samples < MAX_ROWS:
         raise InputError(
             f"The plan would have {samples:,.0f} samples; the limit is {MAX_ROWS:,}. Split the path. "

@@ -28,8 +28,10 @@ def mounting_tolerance(curve: Curve, strain: Strain, u: Array, period: float | N
 
     `period` is a sample's worth of u if the path's timing is given, and so its speeds must hold too.
     """
-    arm, end = curve.arm, curve.path.stops[-1]
-    at = u[:, None] if period is None else np.clip(u, period, end - period)[:, None] + period * np.arange(-1, 2)
+    arm, (start, end) = curve.arm, curve.path.stops[[0, -1]]
+    at = u[:, None]
+    if period is not None:  # each with the sample before it and the one after
+        at = np.clip(at, start + period, end - period) + period * np.arange(-1, 2)
     joints, targets, _ = curve.at(at.ravel())
     angle = 2 * np.pi * np.arange(_DIRECTIONS) / _DIRECTIONS
     shifts = np.vstack([np.column_stack([np.cos(angle), np.sin(angle), 0 * angle]) / 1000, np.zeros((2, 3))])

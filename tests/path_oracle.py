@@ -133,7 +133,7 @@ class Judge:
         return np.maximum(error, angle / self.angle_tolerance)
 
     def off_segment(self, first, samples):
-        """How far `samples` are from the line, with its steady turn, from pose `first` to the next; and how far along."""
+        """How far `samples` are off the line and steady turn from pose `first` to the next; and how far along it."""
         second = min(first + 1, len(self.typed.position) - 1)
         start, move = self.typed.position[first], self.typed.position[second] - self.typed.position[first]
         position, rotation = self.position[samples], self.rotation[samples]

@@ -10,6 +10,8 @@ import numpy as np
 
 from pliant.arrays import Array, dot, norm
 
+NEGLIGIBLE = 2e-6
+"""Metres. Running back by less than this is noise in the poses."""
 _CORNER = np.radians(35)
 """A sharper turn than this is a corner, and not part of a curve."""
 _PROBES = np.linspace(0.1, 0.9, 9)

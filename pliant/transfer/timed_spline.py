@@ -12,7 +12,7 @@ from scipy.linalg import solve_banded
 from scipy.ndimage import maximum_filter1d
 
 from pliant.arrays import Array, dot, norm
-from pliant.transfer.segments import Segments, unit
+from pliant.transfer.segments import NEGLIGIBLE, Segments, unit
 
 
 class End(Enum):
@@ -34,8 +34,6 @@ _SPARSE = 0.5
 """Seconds. A path whose first or last two poses are this far apart is at rest there."""
 _STILL = 1e-3
 """m/s. So is one whose poses imply less speed than this."""
-_NEGLIGIBLE = 2e-6
-"""Metres. Running back by less than this is noise in the poses."""
 _MONOTONE = 3.0
 """A cubic never runs backwards if its speeds at both ends are between 0 and this many times its mean speed."""
 _SWING_PEAK = 4 / 27
@@ -99,8 +97,8 @@ def _velocities(segments: Segments, tolerance: float, ends: Ends) -> Array:
 def _misbehaves(segments: Segments, velocity: Array, tolerance: float) -> Array:
     """(segment,): whether the cubic leaves the tolerance, runs backwards, or drifts during a dwell."""
     bow, backtrack = segments.bow(velocity), segments.backtrack(velocity)
-    unasked = np.where(segments.length < _NEGLIGIBLE, bow + backtrack, backtrack)
-    return (np.hypot(bow, backtrack) > tolerance) | ((unasked > _NEGLIGIBLE) & ~_turns_round(segments))
+    unasked = np.where(segments.length < NEGLIGIBLE, bow + backtrack, backtrack)
+    return (np.hypot(bow, backtrack) > tolerance) | ((unasked > NEGLIGIBLE) & ~_turns_round(segments))
 
 
 def _turns_round(segments: Segments) -> Array:

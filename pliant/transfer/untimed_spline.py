@@ -6,11 +6,11 @@ import numpy as np
 from scipy.interpolate import CubicSpline, PPoly
 
 from pliant.arrays import Array
-from pliant.transfer.segments import Segments
+from pliant.transfer.segments import NEGLIGIBLE, Segments
 
 
 def untimed_spline(u: Array, points: Array, tolerance: float) -> tuple[PPoly, Array]:
-    """A curve within `tolerance` of the segments between `points`, and the u of its ends and corners, where it stops."""
+    """A curve within `tolerance` of the segments between `points`, and the u of its ends and corners."""
     stops = [0, *np.flatnonzero(Segments.between(u, points).corners()), len(u) - 1]
     spans = [slice(first, last + 1) for first, last in itertools.pairwise(stops)]
     pieces = [_pinned(u[span], points[span], tolerance) for span in spans]
@@ -20,12 +20,13 @@ def untimed_spline(u: Array, points: Array, tolerance: float) -> tuple[PPoly, Ar
 
 
 def _pinned(u: Array, points: Array, tolerance: float) -> PPoly:
-    """A cubic spline through `points`, pinned to the middle of every segment that it would stray from."""
+    """A cubic spline through `points`, pinned to the middle of every segment that it would stray from or go back on."""
     while True:
         spline = CubicSpline(u, points)
         segments = Segments.between(u, points)
         velocity = spline(u, 1)
-        strays = np.flatnonzero(np.hypot(segments.bow(velocity), segments.backtrack(velocity)) > tolerance)
+        bow, backtrack = segments.bow(velocity), segments.backtrack(velocity)
+        strays = np.flatnonzero((np.hypot(bow, backtrack) > tolerance) | (backtrack > NEGLIGIBLE))
         if not len(strays):
             return spline
         u = np.insert(u, strays + 1, (u[strays] + u[strays + 1]) / 2)

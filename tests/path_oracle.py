@@ -168,19 +168,24 @@ class Judge:
         return self.distance(position, rotation, self.typed.position[pose], wanted)
 
     def passings(self):
-        """The fractional sample at which each pose is passed: at its time, or else the first time after the last."""
+        """The fractional sample at which each pose is passed: at its time, or else on the next visit."""
         if self.typed.t is not None:
             return np.interp(self.typed.t - self.typed.t[0], self.t, np.arange(len(self.t)))
-        found, last = [0.0], len(self.t) - 1
+        found = [0.0]
         for pose in range(1, len(self.typed.position)):
-            for ahead in (64, 512, last):  # a short look is enough, as a rule
-                index = np.linspace(found[-1], min(found[-1] + ahead, last), 16 * ahead + 1)
-                error = np.append(self.off_pose(pose, index), np.inf)
-                nearest = np.flatnonzero((error[:-1] <= 1) & (error[1:] >= error[:-1]))
-                if len(nearest) and (nearest[0] < len(index) - 1 or index[-1] == last):
-                    break
-            found.append(index[nearest[0]] if len(nearest) else last)
+            found.append(self.next_visit(pose, found[-1]))
         return np.array(found)
+
+    def next_visit(self, pose, after):
+        """Where the tool is nearest to `pose` while it is first within the tolerance of it; the end if it never is."""
+        last = len(self.t) - 1
+        for ahead in (32, 256, last):  # a short look is enough, as a rule
+            index = np.linspace(after, min(after + ahead, last), 16 * ahead + 1)
+            error = self.off_pose(pose, index)
+            edges = np.flatnonzero(np.diff(error <= 1, prepend=False, append=False))
+            if len(edges) and (edges[1] < len(index) or index[-1] == last):
+                return index[edges[0] + error[edges[0] : edges[1]].argmin()]
+        return last
 
     def measure(self):
         """(miss, stray, backwards): the worst of a pose, of any sample at all, and of running back along a segment."""

@@ -215,3 +215,10 @@ def test_a_larger_force_that_the_arm_can_bear_does_not_hide_one_that_it_cannot()
     assert loaded([A, B, B, C], None, {1: bearable}, "0,0,0.25").ok
     for forces in itertools.permutations([bearable, overload]):
         assert not loaded([A, B, B, C], None, dict(zip((1, 2), forces, strict=True)), "0,0,0.25").ok
+
+
+def test_a_waived_check_does_not_stop_a_plan_but_reach_still_does():
+    heavy = {"tool.mass": 80, "check.waive": ["torque"]}
+    assert pliant.transfer(pliant.Waypoints(np.array([A, B])), settings=heavy, **ORIGIN).ok
+    beyond = pliant.transfer(pliant.Waypoints(np.array([A, [1.5, 0, 0.4]])), settings=heavy, **ORIGIN)
+    assert "reach" in {violation.kind for violation in beyond.verdict.violations}

@@ -203,7 +203,7 @@ def test_a_plan_for_another_arm_needs_none_of_its_files(cli, circle, tmp_path, r
     command = ("transfer", file, "-o", tmp_path / "plan", "--robot", tmp_path / "model" / robot.name, "--json")
     status, result, _ = cli(*command)
     assert status == 1 and "acceleration" in result["unchecked"]
-    (tmp_path / "limits.toml").write_text("[limits]\nvelocity = 1.5\nacceleration = 6\ntorque = 40\n")
+    (tmp_path / "limits.toml").write_text("[limits]\nvelocity = 0.8\nacceleration = 6\ntorque = 40\n")
     assert cli(*command, "--overwrite", "--config", tmp_path / "limits.toml")[0] == 0
     shutil.rmtree(tmp_path / "model")
     assert cli("check", tmp_path / "plan")[0] == 0

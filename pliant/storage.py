@@ -1,46 +1,28 @@
 """Folders and files that appear whole or not at all, and the versioned JSON that describes them."""
 
+import csv
+import hashlib
 import json
-import os
-import re
+import math
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import DivergenceError, InputError
+from pliant.outputs import require_free
 
-FORMAT = 1
-_MANIFESTS = ("run.json", "plan.json", "report.html")
-_OURS = re.compile(
-    r"(run|plan)(\.json)?|report\.html|model\.mjz|floor_map\.svg|(joints|poses|metrics)\.csv"
-    r"|(weights|record|arrays)\.safetensors|(curves|errors)\.png"
-)
-"""The names that pliant writes into its folders. A folder that holds any other is never replaced."""
-
-
-def require_free(path: str | Path, overwrite: bool) -> None:
-    """Refuse an output folder that would lose data. Call it before long work; `new_folder` asks again."""
-    path = Path(path)
-    if path.exists() and not path.is_dir():
-        raise InputError(f"{path} is a file. Name a new folder for the output.")
-    existing = next(folder for folder in path.absolute().parents if folder.exists())
-    if not (existing.is_dir() and os.access(existing, os.W_OK)):
-        raise InputError(f"Cannot create {path}: {existing} is not a writable folder. Choose another place.")
-    if Path.cwd().is_relative_to(path.resolve()):
-        raise InputError(f"{path} holds the working directory. Name a new folder for the output.")
-    if path.exists() and any(path.iterdir()):
-        foreign = next((entry for entry in path.rglob("*") if not _OURS.fullmatch(entry.name)), None)
-        if foreign or not any((path / name).exists() for name in _MANIFESTS):
-            example = foreign or next(path.iterdir())
-            raise InputError(f"{path} holds {example}, which would be lost. Move that, or name a new folder.")
-        if not overwrite:
-            raise InputError(f"{path} exists already. Name a new folder, or pass --overwrite to replace it.")
+FORMAT = 2
+"""Of the runs and plans that are written. Every earlier one is read too."""
+Manifest = dict[str, Any]
+"""The contents of run.json or plan.json. `entry` and `number` take a value out with its type checked."""
+T = TypeVar("T")
 
 
 @contextmanager
@@ -86,7 +68,7 @@ def write_manifest(path: Path, contents: Mapping[str, Any]) -> None:
 
 
 @contextmanager
-def reading(folder: str | Path, kind: str) -> Iterator[dict[str, Any]]:
+def reading(folder: str | Path, kind: str) -> Iterator[Manifest]:
     """Yield the manifest of a "run" or "plan" folder. Damage met inside the block becomes an `InputError`."""
     path = Path(folder) / f"{kind}.json"
     if not path.is_file():
@@ -94,12 +76,51 @@ def reading(folder: str | Path, kind: str) -> Iterator[dict[str, Any]]:
         remedy = f"Try {inner}." if inner.is_dir() else f"Name a folder that holds a {kind}.json."
         raise InputError(f"{folder} is not a {kind}. {remedy}")
     try:
-        manifest = json.loads(path.read_text("utf-8"))
-        if manifest["format"] != FORMAT:
-            raise InputError(f"{path} has format {manifest['format']}; this pliant reads {FORMAT}. Upgrade pliant.")
+        manifest = json.loads(path.read_text("utf-8-sig"))
+        if not isinstance(manifest, dict):
+            raise TypeError(f"{path.name} holds no JSON object")
+        stored = entry(manifest, "format", int)
+        if not 1 <= stored <= FORMAT:
+            raise InputError(f"{path} has format {stored}; this pliant reads 1 to {FORMAT}. Upgrade pliant.")
         yield manifest
-    except (OSError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"The {kind} in {folder} is damaged ({error!r}). Copy or make it again.") from None
+    except (OSError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(f"The {kind} in {folder} is damaged: {cause}. Copy or make it again.") from None
+
+
+def entry(table: Manifest, key: str, kind: type[T]) -> T:
+    """`table[key]`, which must be of exactly this type. For use inside `reading`."""
+    value = table[key]
+    if type(value) is not kind:
+        raise TypeError(f"{key} should be of type {kind.__name__}, and is {value!r:.60}")
+    return value
+
+
+def number(table: Manifest, key: str, least: float = -math.inf) -> float:
+    """`table[key]`, which must be a finite number of at least `least`. For use inside `reading`."""
+    value = table[key]
+    if type(value) not in (int, float) or not math.isfinite(value) or value < least:
+        raise ValueError(f"{key} cannot be {value!r:.60}")
+    return value
+
+
+def sha256(contents: bytes) -> str:
+    return hashlib.sha256(contents).hexdigest()
+
+
+def canonical(manifest: Manifest) -> bytes:
+    """What a manifest's hash covers: all that it says but its format and that hash, however the file is laid out."""
+    described = {key: value for key, value in manifest.items() if key not in ("format", "hash")}
+    return json.dumps(described, sort_keys=True).encode()
+
+
+def undate(archive: Path) -> None:
+    """Take the time of writing out of a zip file, so that the same contents always have the same hash."""
+    with zipfile.ZipFile(archive) as dated:
+        members = {name: dated.read(name) for name in dated.namelist()}
+    with zipfile.ZipFile(archive, "w") as undated:
+        for name, contents in members.items():
+            undated.writestr(zipfile.ZipInfo(name), contents, zipfile.ZIP_DEFLATED)
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
@@ -126,7 +147,7 @@ def write_csv(path: Path, columns: Mapping[str, Array]) -> None:
     require_finite(columns, f"the data for {path.name}")
     rows = np.column_stack(list(columns.values())).tolist()
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(columns) + "\n")
+        csv.writer(file, lineterminator="\n").writerow(columns)
         file.writelines(",".join(map(repr, row)) + "\n" for row in rows)
 
 

@@ -18,6 +18,14 @@ from pliant.cli.main import main
 from pliant.workflows.options import Options, Target
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_data_home(tmp_path_factory):
+    """The record of trusted tasks is kept there, and the user's real one is left alone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture
 def cli(capsys):
     """Run a command in this process: (status, the JSON or text of standard output, standard error)."""

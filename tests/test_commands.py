@@ -28,7 +28,7 @@ def test_run_writes_a_run_a_plan_and_a_report(wall_job):
     assert wall_job.ok and json.dumps(wall_job.to_json(), allow_nan=False)
     assert json.loads((out / "run/run.json").read_text())["settings"]["randomize"] is False
     described = json.loads((out / "plan/plan.json").read_text())
-    assert (described["format"], described["tool"], described["rate_hz"]) == (1, [0, 0, 0.15], 175)
+    assert (described["format"], described["tool"], described["rate_hz"]) == (2, [0, 0, 0.15], 175)
     assert (out / "plan/poses.csv").read_text().startswith("t,x,y,z,qw,qx,qy,qz,fx,fy,fz\n")
     page = wall_job.report.read_text()
     assert "Verdict: passed" in page and page.count("<img") >= 5 and not re.search(r'(src|href)="(?!data:)', page)

@@ -1,4 +1,4 @@
-"""What format 1 stored must open in every later version; and the README's example must run."""
+"""What each format stored must open in every later version; and the README's example must run."""
 
 import re
 import shutil
@@ -37,6 +37,16 @@ def test_a_stored_log_calibrates(tmp_path):
     assert found["wall.position"] == pytest.approx(0.592, abs=0.0005)
 
 
+def test_format_2_opens_with_the_task_that_it_holds():
+    folder = STORED.with_name("format2")
+    run = pliant.Run.load(folder / "run", task=folder / "run/task/wipe.py")
+    assert pliant.evaluate(run).scores == pytest.approx(run.summary["trained"], abs=0.01)
+    rehearsal = pliant.rehearse(folder / "plan", task=folder / "plan/task/wipe.py")
+    assert rehearsal.ok and rehearsal.scores["force_rms_n"] == pytest.approx(
+        run.summary["trained"]["force_rms_n"], abs=0.1
+    )
+
+
 def test_a_newer_format_is_refused_by_name(tmp_path):
     (tmp_path / "run.json").write_text('{"format": 99}')
     with pytest.raises(pliant.InputError, match="Upgrade pliant"):
@@ -47,4 +57,6 @@ def test_the_readmes_example_runs(tmp_path, monkeypatch, capsys):
     (example,) = re.findall(r"```python\n(.*?)```", Path("README.md").read_text("utf-8"), re.DOTALL)
     monkeypatch.chdir(tmp_path)
     exec(example, {})
-    assert "PASSED" in capsys.readouterr().out and pliant.check("plan").ok
+    printed = capsys.readouterr().out
+    assert "PASSED" in printed and "Played on the emulator" in printed and "FAILED" not in printed
+    assert pliant.check("plan").ok

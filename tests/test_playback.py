@@ -117,7 +117,7 @@ def test_the_probe_is_slow_and_light_and_finds_the_wall(wall):
     points = tool(wall, probing.measured)
     assert (np.linalg.norm(np.diff(points, axis=0), axis=1) / np.diff(probing.t)).max() <= 0.005
     assert 5 < 1100 * (points[:, 0].max() - 0.603) <= 10
-    assert result.ok and result.probe.offset == pytest.approx(0.003, abs=2e-4)
+    assert not result.stopped and result.probe.offset == pytest.approx(0.003, abs=2e-4)
     assert result.probe.stiffness == pytest.approx(1100, rel=0.03)
 
 
@@ -158,13 +158,12 @@ def test_a_pose_file_that_presses_a_marked_surface_is_probed_too(depth):
     assert emulator.arm.peak_force == pytest.approx(10, abs=1)
 
 
-def test_a_planned_force_is_a_contact_unless_it_carries_a_load():
-    def loaded(force):
-        return replace(swing(), motion=replace(swing().motion, force=np.tile(force, (len(swing().poses), 1))))
-
-    assert "found no surface" in play(loaded([0, 0, -10.0]))[0].stopped
-    carrying = play(loaded([0, 0, 30.0]), {"emulator.force_bias": [0, 0, -30]})[0]
-    assert carrying.ok and "probe" not in carrying.log.phase
+@pytest.mark.parametrize("force", [[0, 0, -10.0], [0, 0, 10.0], [1, 0, 30.0]])
+def test_a_planned_force_is_a_contact_whichever_way_it_points(tmp_path, force):
+    plan = replace(swing(), motion=replace(swing().motion, force=np.tile(force, (len(swing().poses), 1))))
+    assert "found no surface" in play(plan)[0].stopped
+    with pytest.raises(PliantError, match="has not been measured"):
+        pliant.export(plan, tmp_path / "joints.csv", format="csv")
 
 
 @pytest.mark.parametrize("task", ["wall", "door"])
@@ -246,7 +245,8 @@ def test_a_plan_that_outruns_the_limiter_is_refused_before_it_moves():
         ({"speed": 1.5}, "--speed"),
         ({"speed": float("nan")}, "--speed"),
         ({"mode": "policy"}, "contact skill"),
-        ({"settings": {"limits.velocity": 5}}, "wider than the plan's"),
+        ({"settings": {"limits.acceleration": 50}}, "wider than the plan's"),
+        ({"settings": {"check.clearance": 0.001}}, "less than the plan's"),
         ({"settings": {"probe.speed": 0.02}}, "outside"),
         ({"settings": {"guard.forse": 5}}, "guard.force"),
     ],

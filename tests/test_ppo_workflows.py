@@ -56,6 +56,22 @@ def test_a_motion_through_the_cell_or_short_of_its_goal_gives_no_plan(folder, tm
     assert not (tmp_path / "plan").exists()
 
 
+@pytest.mark.parametrize("limit", [{"limits.velocity": 0.1}, {"limits.acceleration": 0.05}])
+def test_a_motion_that_is_too_fast_is_refused_with_a_factor_that_passes(folder, limit):
+    def moved(slow_down):
+        return pliant.transfer(folder / "run", goal=GOAL, settings=limit, slow_down=slow_down)
+
+    refused = moved(None)
+    assert not refused.ok and f"--slow-down {refused.slow_down:g}" in str(refused)
+    slowed = moved("auto")
+    assert slowed.ok and slowed.slow_down == refused.slow_down > 1
+    ((name, most),) = limit.items()
+    order = 1 if name == "limits.velocity" else 2
+    assert 0.8 * most < np.abs(np.diff(slowed.plan.motion.joints, order, axis=0)).max() * 175**order <= most
+    if order == 1:
+        np.testing.assert_array_equal(moved(refused.slow_down).plan.motion.joints, slowed.plan.motion.joints)
+
+
 def test_the_export_drives_the_arm_to_its_goal_with_numpy_alone(folder, tmp_path):
     pliant.export(folder / "run", tmp_path / "policy.py", format="numpy")
     script = f"""

@@ -41,6 +41,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--scenes": {"metavar": "N", "type": int, "help": "draw N unseen scenes with noise, or N goals"},
     "--trace": {"metavar": "FILE.csv", "help": "write the motion and force over time"},
+    "--overwrite": {"action": "store_true", "help": "replace what is there, unless it is an input"},
+    "--task": {"metavar": "FILE", "help": "the task file that a run or plan may execute, if you did not train it"},
     "--via": {"choices": ["servo", "emulator"], "help": "what plays the samples (servo by default)"},
     "--host": {"metavar": "H", "required": True, "help": "the robot's address; 127.0.0.1 for the emulator"},
     "--port": {"metavar": "N", "type": int, "help": "30001 by default"},
@@ -74,13 +76,13 @@ _COMMANDS = {
         "score a run, on any robot",
         ("run", "RUN", "a folder that train wrote"),
         None,
-        [*_WORLD, "--task-frame", "--mode", "--scenes", "--seed", "--trace"],
+        [*_WORLD, "--task-frame", "--mode", "--scenes", "--seed", "--trace", "--overwrite", "--task"],
     ),
     "transfer": (
         "place the robot, solve IK, time and check",
         ("source", "RUN|POSES.csv", "a run, or tool poses"),
         "PLAN",
-        [*_WORLD, "--task-frame", "--place-task", "--slow-down", "--start", "--goal"],
+        [*_WORLD, "--task-frame", "--place-task", "--slow-down", "--start", "--goal", "--task"],
     ),
     "check": (
         "judge joint samples against the limits and the cell",
@@ -88,24 +90,34 @@ _COMMANDS = {
         None,
         _WORLD,
     ),
-    "rehearse": ("play a plan in simulation", _PLAN, None, ["--via", *_PLAYING, "--trace"]),
-    "emulate": ("stand in for the robot: a Sunrise Toolbox server on loopback", _PLAN, None, ["--robot", "--port"]),
-    "play": ("move a real iiwa, or the emulator, under guards", _PLAN, None, ["--host", "--port", *_PLAYING, "--yes"]),
-    "calibrate": ("estimate the servo's lag and the scene from a log", _PLAN, "FILE.toml", ["log"]),
+    "rehearse": ("play a plan in simulation", _PLAN, None, ["--via", *_PLAYING, "--trace", "--overwrite", "--task"]),
+    "emulate": (
+        "stand in for the robot: a Sunrise Toolbox server on loopback",
+        _PLAN,
+        None,
+        ["--robot", "--port", "--task"],
+    ),
+    "play": (
+        "move a real iiwa, or the emulator, under guards",
+        _PLAN,
+        None,
+        ["--host", "--port", *_PLAYING, "--yes", "--task"],
+    ),
+    "calibrate": ("estimate the servo's lag and the scene from a log", _PLAN, "FILE.toml", ["log", "--task"]),
     "export": (
         "write a plan for another controller, or a run's policy for NumPy",
         ("source", "PLAN|RUN", "a plan, or a run"),
         "PATH",
-        ["--format"],
+        ["--format", "--task"],
     ),
     "view": (
         "watch a motion in a window, or write it as a video or a page",
         ("source", "RUN|PLAN|JOINTS.csv", "a run, a plan, or joint samples"),
         "FILE.mp4|.gif|.html",
-        [*_WORLD, "--task-frame", "--seed"],
+        [*_WORLD, "--task-frame", "--seed", "--task"],
     ),
     "stability": (
-        "predict whether the admittance bounces on a position servo",
+        "predict whether the admittance bounces in the loop that play uses",
         ("contact", "N/m", "the contact's stiffness"),
         None,
         [],
@@ -123,8 +135,8 @@ def parse(arguments: list[str]) -> dict[str, Any]:
     parser = _Parser(
         "pliant",
         description="Learn arm skills in MuJoCo and carry them to a real robot.",
-        epilog="Exit status: 0 done and passed; 1 a check failed, no solution exists or playback was stopped;"
-        " 2 bad usage or input.",
+        epilog="Exit status: 0 done and passed; 1 a check or a rehearsal failed, no solution exists or playback"
+        " was stopped; 2 bad usage or input.",
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (purpose, (parameter, metavar, meaning), output, options) in _COMMANDS.items():
@@ -133,7 +145,7 @@ def parse(arguments: list[str]) -> dict[str, Any]:
         command.add_argument(parameter, metavar=metavar, help=meaning, **kind)
         if output:
             command.add_argument("-o", "--out", required=name != "view", metavar=output, help="where to write")
-            command.add_argument("--overwrite", action="store_true", help="replace what pliant wrote there before")
+            command.add_argument("--overwrite", **_OPTIONS["--overwrite"])
         for option in options:
             command.add_argument(option, **_OPTIONS[option])
         command.add_argument("--config", metavar="FILE.toml", help="a file of settings")

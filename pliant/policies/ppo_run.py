@@ -1,5 +1,6 @@
 """A PPO run's folder, which is a whole run from its first checkpoint on and is brought up to date in place."""
 
+import shutil
 import tempfile
 import weakref
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from pliant import storage
 from pliant.arrays import Array
 from pliant.models.world import World
-from pliant.policies.run import Run
+from pliant.policies.run import MODEL, RECORD, WEIGHTS, Run, write_sealed
 
 Checkpoint = dict[str, Array]
 """All that training needs to go on: `learner.*`, the environments' `state.*`, and the learning curve's `curve.*`."""
@@ -25,11 +26,33 @@ def write_run(run: Run, folder: Path) -> None:
 
 
 def refresh_run(run: Run, folder: Path) -> None:
-    """Each file is replaced whole, and the record alone is enough to resume, so a kill at any moment loses nothing."""
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
-        write_run(run, Path(scratch))
-        for name in ("record.safetensors", "weights.safetensors", "metrics.csv", "run.json"):
-            (Path(scratch) / name).replace(folder / name)
+    """Bring the folder of the same run up to date, so that a kill at any moment leaves a run that opens and resumes.
+
+    Each file is replaced whole, and the record alone is enough to resume. Before any is replaced, run.json takes on the
+    new hashes beside the old ones.
+    """
+    with storage.reading(folder, "run") as manifest:
+        old = {key: value for key, value in manifest.items() if key != "hash"}
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as name:
+        scratch = Path(name)
+        storage.write_arrays(scratch / WEIGHTS, run.weights)
+        storage.write_arrays(scratch / RECORD, run.record)
+        storage.write_csv(scratch / "metrics.csv", curve_of(run.record))
+        if old["world"]:
+            shutil.copy(folder / MODEL, scratch / MODEL)
+        new = run.manifest(old["world"], scratch)
+
+        def publish(manifest: storage.Manifest) -> None:
+            write_sealed(scratch / "run.json", manifest)
+            (scratch / "run.json").replace(folder / "run.json")
+
+        if "files" in old:  # format 1 has no hashes
+            publish(old | {"files": {file: old["files"][file] + new["files"][file] for file in new["files"]}})
+        if run.task_copy and not old.get("task_copy"):
+            run.task_copy.write(folder)
+        for file in (RECORD, WEIGHTS, "metrics.csv"):
+            (scratch / file).replace(folder / file)
+        publish(new)
 
 
 def as_stored(world: World) -> World:

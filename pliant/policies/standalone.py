@@ -52,7 +52,13 @@ def standalone(policy: Any, usage: str, **constants: Any) -> str:
         _collect(kind.__module__, kind.__name__, imports, sources)
     values = "\n".join(f"{name} = {value!r}" for name, value in constants.items())
     load = _LOAD.format(archive=base64.encodebytes(archive.getvalue()).decode(), expression=expression)
-    return "\n\n\n".join([f'"""{usage}"""', "\n".join(sorted(imports)), values, *sources.values(), load])
+    return "\n\n\n".join([_docstring(usage), "\n".join(sorted(imports)), values, *sources.values(), load])
+
+
+def _docstring(text: str) -> str:
+    """A literal whose value is `text`, whatever quotes, backslashes or control characters a name has put there."""
+    lines = (line.encode("unicode_escape").decode().replace('"', r"\"") for line in text.split("\n"))
+    return '"""' + "\n".join(lines) + '"""'
 
 
 class _Bare(ast.NodeTransformer):

@@ -31,7 +31,7 @@ class Animation(NamedTuple):
 class Page:
     title: str
     verdict: Any = None
-    """The checker's: `ok`, `violations` and `unchecked`."""
+    """The checker's."""
     scores: dict[str, dict[str, float]] = field(default_factory=dict)
     """By row, and then by the score's name."""
     facts: dict[str, Any] = field(default_factory=dict)
@@ -41,6 +41,8 @@ class Page:
     """The robustness study, if there is one."""
     warnings: list[str] = field(default_factory=list)
     note: str = ""
+    failures: list[str] = field(default_factory=list)
+    """What fails the verdict, apart from the check."""
 
     def html(self, inline: bool = False) -> str:
         columns = list(dict.fromkeys(name for row in self.scores.values() for name in row))

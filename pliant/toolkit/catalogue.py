@@ -1,9 +1,9 @@
-"""Finding a contact task by its name, or in a user's Python file, and naming it so that it can be found again."""
+"""Finding a contact task that the user has named: a built-in one, one in a Python file, or a class."""
 
 import dataclasses
-import importlib.util
 import inspect
 import sys
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -12,56 +12,92 @@ from pliant.errors import InputError, unknown
 from pliant.toolkit.door import Door
 from pliant.toolkit.reaching.settings import KINDS
 from pliant.toolkit.task import ContactTask
+from pliant.toolkit.task_source import Source
 from pliant.toolkit.wall import Wall
 
 BUILT_IN: dict[str, type[ContactTask]] = {"wall": Wall, "door": Door}
 TaskLike = str | Path | ContactTask | type[ContactTask]
-_seen: dict[str, type[ContactTask]] = {}
-"""Users' tasks by their references, so that one defined in a notebook or a running script is found again."""
+_sources = weakref.WeakKeyDictionary[type[ContactTask], Source]()
+"""The bytes that were executed to make each class that came from a file."""
 
 
-def find_task(source: TaskLike) -> ContactTask:
-    """`wall`, `door`, `FILE.py`, `FILE.py:Class`, or a task or its class."""
-    if isinstance(source, str | Path):
-        source = BUILT_IN.get(str(source)) or _seen.get(str(source)) or _from_file(str(source))
-    kind = source if isinstance(source, type) else type(source)
+def find_task(named: TaskLike) -> ContactTask:
+    """The task `wall`, `door`, `FILE.py` or `FILE.py:Class`, or of a class or instance.
+
+    This executes the file. The name in a run or plan is not the user's word, and goes to `task_copy` instead.
+    """
+    if isinstance(named, str | Path):
+        named = BUILT_IN.get(str(named)) or _from_file(str(named))
+    kind = named if isinstance(named, type) else type(named)
     if bare := [field.name for field in dataclasses.fields(kind) if field.default is dataclasses.MISSING]:
         raise InputError(f"The setting {kind.__name__}.{bare[0]} has no default. Give every setting one.")
-    task = source() if isinstance(source, type) else source
+    task = named() if isinstance(named, type) else named
     _require_complete(task)
-    _seen[reference(task)] = type(task)
     return task
 
 
 def reference(task: ContactTask) -> str:
+    """The name that a run stores: a built-in task's own, or `FILE.py:Class`."""
     kind = type(task)
     if kind in BUILT_IN.values():
         return kind.section
-    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
-    return f"{Path(file).resolve() if file else 'notebook.py'}:{kind.__qualname__}"
+    return f"{_file_of(kind) or 'notebook.py'}:{kind.__qualname__}"
 
 
-def _from_file(source: str) -> type[ContactTask]:
-    file, found, name = source.rpartition(".py")
-    if not found or name[:1] not in ("", ":"):
-        raise unknown("task", source, [*BUILT_IN, *KINDS, "FILE.py"])
-    path = Path(file + ".py").resolve()
-    if not path.is_file():
-        raise InputError(f"The task is defined in {path}, which does not exist. Put the file there.")
-    spec = importlib.util.spec_from_file_location(f"pliant_task_{path.stem}", path)
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except Exception as error:
-        raise InputError(f"{path} failed to load: {error!r}. Run it with Python to see where.") from error
-    classes = inspect.getmembers(module, inspect.isclass)
-    tasks = {key: kind for key, kind in classes if issubclass(kind, ContactTask) and kind.__module__ == spec.name}
+def split_name(name: str) -> tuple[str, str]:
+    """The file and the class of `FILE.py:Class`. The class is empty for `FILE.py`."""
+    stem, found, rest = name.rpartition(".py")
+    if not found or rest[:1] not in ("", ":"):
+        raise unknown("task", name, [*BUILT_IN, *KINDS, "FILE.py"])
+    return f"{stem}.py", rest[1:]
+
+
+def file_named(named: TaskLike | None) -> Path | None:
+    """The Python file behind what the user has given as a task, if there is one. Nothing is executed."""
+    if isinstance(named, str | Path):
+        stem, found, _ = str(named).rpartition(".py")
+        return Path(f"{stem}.py") if found else None
+    return named and _file_of(named if isinstance(named, type) else type(named))
+
+
+def source_of(kind: type[ContactTask]) -> Source | None:
+    """The code that defines a class. None if it is in no file, as in a notebook."""
+    if kind in _sources:
+        return _sources[kind]
+    file = _file_of(kind)
+    return file and Source.read(file)
+
+
+def task_in(source: Source, name: str) -> type[ContactTask]:
+    """Execute `source`, and return its task of this name or, if the name is empty, its only task."""
+    module, path = source.execute(), source.path
+    tasks = {
+        key: kind
+        for key, kind in inspect.getmembers(module, inspect.isclass)
+        if issubclass(kind, ContactTask) and kind.__module__ == module.__name__
+    }
     if not name and len(tasks) != 1:
         raise InputError(f"{path} defines {len(tasks)} subclasses of pliant.ContactTask. Name one: {path}:Class.")
-    if name and name[1:] not in tasks:
-        raise unknown(f"task in {path}", name[1:], tasks)
-    return tasks[name[1:]] if name else next(iter(tasks.values()))
+    if name and name not in tasks:
+        raise InputError(
+            f"{path} defines no task {name!r} at its top level, only {list(tasks)}. Name one of those or, in Python, "
+            "pass the class."
+        )
+    kind = tasks[name] if name else next(iter(tasks.values()))
+    _sources[kind] = source
+    return kind
+
+
+def _from_file(name: str) -> type[ContactTask]:
+    file, wanted = split_name(name)
+    return task_in(Source.read(Path(file).resolve()), wanted)
+
+
+def _file_of(kind: type[ContactTask]) -> Path | None:
+    if kind in _sources:
+        return _sources[kind].path
+    file = Path(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
+    return file.resolve() if file.suffix == ".py" and file.is_file() else None
 
 
 def _require_complete(task: ContactTask) -> None:

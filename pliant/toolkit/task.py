@@ -12,6 +12,11 @@ from pliant.arrays import Array
 from pliant.models.world import Scene
 from pliant.settings import Section
 
+_TOLERANCE_N = 2.5
+"""5% of the 50 N that the paper holds on its wall."""
+_TOLERANCE_SHARE = 0.2
+"""Of a target force so small that 2.5 N would let almost anything pass."""
+
 
 @dataclass(frozen=True, eq=False)
 class Trace:
@@ -66,14 +71,19 @@ class ContactTask(Section):
     """The pose of `robot`'s base."""
     error: ClassVar[str] = "force_rms_n"
     """The score that says, in newtons, how well the skill works."""
-    tolerance_n: ClassVar[float] = 2.5
-    """The largest `error` that the robustness study counts as safe."""
     state_scale: ClassVar[tuple[float, ...]] = (0.3, 0.04, 1.5, 14.0)
     """What divides each entry of the policy's state."""
     action_scale: ClassVar[tuple[float, ...]] = (0.06,)
     """ξ1 of Eq. 15, for each action."""
     learning: ClassVar[dict[str, Any]] = {}
     """Settings of the learner that suit this task better than the general defaults."""
+
+    @property
+    def tolerance_n(self) -> float:
+        """The largest `error` of a skill that works. A subclass may state a number in its place."""
+        if not self.target_force:
+            return _TOLERANCE_N
+        return min(_TOLERANCE_N, _TOLERANCE_SHARE * abs(self.target_force))
 
     def reference(self, t: Array) -> Array:
         """The tool point (time, 3) that the admittance yields from. It starts and ends at rest."""

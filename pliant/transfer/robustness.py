@@ -50,8 +50,9 @@ class Disturbance(NamedTuple):
     delay: int = 0
 
 
+_AS_PLANNED = "as planned"
 DISTURBANCES = (
-    Disturbance("as planned"),
+    Disturbance(_AS_PLANNED),
     *(Disturbance(f"shifted {mm:+d} mm", shift=mm / 1000) for mm in (-10, -5, -2, 2, 5, 10)),
     *(Disturbance(f"stiffness × {factor:g}", stiffening=factor) for factor in (0.8, 1.2, 2)),
     *(Disturbance(f"force noise {noise:g} N", noise=noise) for noise in (0.2, 1)),
@@ -67,7 +68,17 @@ class Study:
     tolerance_n: float
     errors: dict[str, dict[str, float]]
     recommended: str
-    """The mode that is within the tolerance most often; of equals, the one that asks least of the robot."""
+    """Of the modes that work as planned, if any does, the one that is within the tolerance most often. Of equals, it
+    is the one that asks least of the robot."""
+
+    @property
+    def error_as_planned(self) -> float:
+        """Of the recommended mode."""
+        return self.errors[self.recommended][_AS_PLANNED]
+
+    @property
+    def ok(self) -> bool:
+        return self.error_as_planned <= self.tolerance_n
 
 
 def study(task: ContactTask, skill: Skill, rig: Rig, seed: int) -> Study:
@@ -94,5 +105,9 @@ def study(task: ContactTask, skill: Skill, rig: Rig, seed: int) -> Study:
         errors[mode] = {
             disturbance.label: score for disturbance, score in zip(DISTURBANCES, scores.tolist(), strict=True)
         }
-    safest = max(MODES, key=lambda mode: sum(error <= task.tolerance_n for error in errors[mode].values()))
-    return Study(task.error, task.tolerance_n, errors, safest)
+
+    def merit(mode: str) -> tuple[bool, int]:
+        within = {label: error <= task.tolerance_n for label, error in errors[mode].items()}
+        return within[_AS_PLANNED], sum(within.values())
+
+    return Study(task.error, task.tolerance_n, errors, max(MODES, key=merit))

@@ -11,7 +11,9 @@ import tomli_w
 
 from pliant import poses, storage
 from pliant.errors import InputError
+from pliant.outputs import require_new_file
 from pliant.report.page import Figure, Page
+from pliant.toolkit.catalogue import TaskLike
 from pliant.toolkit.control import ServoSettings
 from pliant.transfer import calibration
 from pliant.transfer.calibration import Estimate, Findings
@@ -21,9 +23,8 @@ from pliant.transfer.hardware.sensing import Flange
 from pliant.transfer.hardware.settings import LagSettings
 from pliant.transfer.hardware.touch import planned_force
 from pliant.transfer.plan import Plan
-from pliant.workflows.checking import open_plan, task_options
+from pliant.workflows.checking import open_plan, plan_inputs, task_options
 from pliant.workflows.options import Settings, gather
-from pliant.workflows.outputs import require_new_file
 from pliant.workflows.playing import hash_of
 from pliant.workflows.showing import Shown
 
@@ -65,6 +66,7 @@ def calibrate(
     log: str | Path,
     out: str | Path | None = None,
     *,
+    task: TaskLike | None = None,
     settings: Settings = None,
     config: str | Path | None = None,
     overwrite: bool = False,
@@ -72,17 +74,18 @@ def calibrate(
     """Estimate the servo's lag and the scene from the log of a playback of `plan`, finished or not.
 
     What is determined goes to the TOML file `out`, and a report to the same name with .html.
+    `task` names the plan's task file, if this user did not train it.
     """
     files = [] if out is None else [Path(out), Path(out).with_name(f"{Path(out).name.removesuffix('.toml')}.html")]
-    for file in files:
-        require_new_file(file, overwrite, Path(log))
     plan = open_plan(plan)
+    for file in files:
+        require_new_file(file, overwrite, [*plan_inputs(plan, task), log, config])
+    plan.require_intact()
     protocol.require_speaks(plan.world)
-    if not plan.intact:
-        raise InputError("The plan was edited, so it is not the one that was played. Name an unchanged copy.")
-    options, task = task_options(plan, gather(settings, config))[0], task_options(plan, {})[1]
+    plan = plan.with_task(task)
+    options, planned = task_options(plan, gather(settings, config))[0], task_options(plan, {})[1]
     rows, air = read_log(log, hash_of(plan))
-    findings = calibration.calibrate(plan, task, rows, air, options[ServoSettings], options[LagSettings].assumed)
+    findings = calibration.calibrate(plan, planned, rows, air, options[ServoSettings], options[LagSettings].assumed)
     values, notes = _settings(plan, findings)
 
     def page() -> Page:
@@ -92,7 +95,7 @@ def calibrate(
 
     if not (files and values):
         return Calibration(findings.estimates, values, notes, page)
-    comments = "".join(f"# {key}: {estimate}\n" for key, estimate in findings.estimates.items())
+    comments = "".join(f"# {repr(key)[1:-1]}: {estimate}\n" for key, estimate in findings.estimates.items())
     with storage.new_file(files[0]) as toml, storage.new_file(files[1]) as html:
         toml.write_text(f"{comments}\n{tomli_w.dumps(_nested(values))}", "utf-8")
         html.write_text(page().html(), "utf-8")

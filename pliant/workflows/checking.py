@@ -9,7 +9,7 @@ from pliant.models.limits import LimitSettings
 from pliant.models.robot import RobotSettings
 from pliant.models.tool import ToolSettings
 from pliant.poses import PoseLike
-from pliant.toolkit.catalogue import BUILT_IN, find_task
+from pliant.toolkit.catalogue import BUILT_IN, TaskLike, file_named
 from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.task import ContactTask
 from pliant.transfer import check as checker
@@ -60,7 +60,8 @@ def overridden(plan: Plan, given: dict[str, Any]) -> Plan:
     for kind in (RobotSettings, ToolSettings):
         if options[kind] != kind().changed(planned):
             raise InputError(f"The {kind.section}.* settings differ from those that the plan holds. Transfer again.")
-    limits = plan.world.limits.changed(LimitSettings().changed(given))
+    own = plan.world.limits.within(plan.world.stated_limits)  # a plan of format 1 may have widened them
+    limits = own.changed(LimitSettings().changed(given))
     world = replace(plan.world, limits=limits, waived=options[CheckSettings].waive)
     return replace(plan, world=world, clearance=options[CheckSettings].clearance)
 
@@ -68,39 +69,21 @@ def overridden(plan: Plan, given: dict[str, Any]) -> Plan:
 def options_of(plan: Plan, given: dict[str, Any]) -> Options:
     """`given` over the plan's own settings. Those of a user's task are left out, so that its file is not needed."""
     planned, common = plan.notes["settings"], Options({}).values()
-    own = BUILT_IN.get(plan.notes.get("skill", {}).get("task"))
+    own = BUILT_IN.get(plan.task_name)
     if own is None:
         given = {key: value for key, value in given.items() if key in common or key not in planned}
     return Options(given, own and own(), planned)
 
 
 def task_options(plan: Plan, given: dict[str, Any]) -> tuple[Options, ContactTask | None]:
-    """`given` over the plan's own settings, and its contact task under them.
-
-    A user's task lives in a file that need not travel with the plan. Without it there are no task scores.
-    """
-    options, name, task = options_of(plan, given), plan.notes.get("skill", {}).get("task", ""), None
-    if "schedule" in plan.arrays and plan.intact:
-        try:
-            task = find_task(name)
-        except InputError:
-            if Path(name.rpartition(":")[0]).is_file():
-                raise
-    if task:
-        options = Options(given, task, plan.notes["settings"])
-        task = options[ContactTask]
+    """`given` over the plan's own settings, and its contact task under them, if it has one."""
+    task = plan.contact_task()
+    options = Options(given, task, plan.notes["settings"])
     if options[ServoSettings].rate_hz != plan.rate_hz:
         raise InputError(f"The plan's samples are at {plan.rate_hz:g} Hz. For another servo.rate_hz, transfer again.")
-    return options, task
+    return options, task and options[ContactTask]
 
 
-def tightened(plan: Plan, given: dict[str, Any]) -> Plan:
-    """As `overridden`, for what goes to a robot: a limit may be narrowed, and never widened."""
-    changed = overridden(plan, given)
-    old, new = plan.world.limits, changed.world.limits
-    wider = [
-        name for name in ("upper", "velocity", "acceleration", "torque") if (vars(new)[name] > vars(old)[name]).any()
-    ]
-    if wider := wider + ["lower"] * bool((new.lower < old.lower).any()):
-        raise InputError(f"limits.{wider[0]} is wider than the plan's own. Leave it out, or transfer again with it.")
-    return changed
+def plan_inputs(plan: Plan, task: TaskLike | None) -> list[object]:
+    """The plan's folder and its task's files, which no output may replace."""
+    return [plan.folder, file_named(task), file_named(plan.task_name)]

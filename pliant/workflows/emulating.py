@@ -14,6 +14,7 @@ from pliant.errors import InputError
 from pliant.models.robot import RobotSettings
 from pliant.models.tool import ROD
 from pliant.models.world import World
+from pliant.toolkit.catalogue import TaskLike
 from pliant.toolkit.control import ServoSettings
 from pliant.transfer.hardware import protocol
 from pliant.transfer.hardware.arrival import first_move
@@ -61,6 +62,7 @@ def emulate(
     *,
     port: int = protocol.PORT,
     robot: str | Path | None = None,
+    task: TaskLike | None = None,
     settings: Settings = None,
     config: str | Path | None = None,
     listening: Callable[[int], None] = _announce,
@@ -68,9 +70,13 @@ def emulate(
     """Serve one client on loopback, as the robot's application does, over a simulated iiwa in the plan's scene.
 
     The task's settings change that scene, and the client is not told. Port 0 takes a free one; `listening` is given it.
+    `task` names the plan's task file, if this user did not train it.
     """
     require_port(port, 0)
-    emulator = emulator_for(None if plan is None else open_plan(plan), gather(settings, config), robot)
+    if plan is None and task is not None:
+        raise InputError("--task names the task file of a plan. Give the plan, or leave --task out.")
+    plan = None if plan is None else open_plan(plan).with_task(task)
+    emulator = emulator_for(plan, gather(settings, config), robot)
     with listen(port) as listener:
         listening(listener.getsockname()[1])
         serve(emulator, listener)

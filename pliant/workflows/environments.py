@@ -10,7 +10,7 @@ from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
-from pliant.toolkit.catalogue import BUILT_IN, TaskLike, find_task
+from pliant.toolkit.catalogue import BUILT_IN, TaskLike
 from pliant.toolkit.episodes import MAX_EPISODES, ContactEpisodes, Episodes, action_scale
 from pliant.toolkit.reaching.settings import KINDS, is_reaching
 from pliant.workflows.options import General, Options, Settings, Target, gather
@@ -84,7 +84,7 @@ def policy(run: RunLike) -> Callable[[Any], Array]:
     """A run's policy for its environments: from observations, or from dm_control's time step, to actions."""
     run = open_run(run)
     act = policy_of(run.algo, run.weights)
-    scale = 1.0 if is_reaching(run.task) else action_scale(find_task(run.task))
+    scale = 1.0 if is_reaching(run.task) else action_scale(run.contact_task())
     return lambda seen: np.clip(
         act(seen.observation["observations"] if hasattr(seen, "observation") else seen) / scale, -1, 1
     )

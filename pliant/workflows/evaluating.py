@@ -8,8 +8,11 @@ import numpy as np
 from pliant import storage
 from pliant.arrays import Array
 from pliant.errors import InputError, unknown
+from pliant.outputs import files_among, require_new_file
+from pliant.policies.run import Run
 from pliant.poses import PoseLike
 from pliant.toolkit.admittance import AdmittanceSettings
+from pliant.toolkit.catalogue import TaskLike
 from pliant.toolkit.reaching.settings import is_reaching
 from pliant.toolkit.simulation import Simulation
 from pliant.toolkit.task import ContactTask, Trace
@@ -17,7 +20,7 @@ from pliant.transfer.robustness import MODES, Mode
 from pliant.workflows.options import Settings, Target, gather, require_seed
 from pliant.workflows.reaching import evaluate_reach
 from pliant.workflows.results import Evaluation, ReachEvaluation
-from pliant.workflows.skills import RunLike, Setup, open_run
+from pliant.workflows.skills import RunLike, Setup, open_run, run_inputs
 
 MAX_SCENES = 100_000
 _AT_ONCE = 128
@@ -31,6 +34,7 @@ def evaluate(
     scenes: int | None = None,
     seed: int = 0,
     trace: str | Path | None = None,
+    task: TaskLike | None = None,
     site: str | None = None,
     tool: PoseLike | Path | None = None,
     base: PoseLike | None = None,
@@ -38,12 +42,14 @@ def evaluate(
     scene: str | Path | None = None,
     settings: Settings = None,
     config: str | Path | None = None,
+    overwrite: bool = False,
 ) -> Evaluation | ReachEvaluation:
     """Score a run in its nominal scene plus what is set, or in `scenes` unseen ones with noise.
 
     The robot is placed, and the schedule and trajectory are recorded, in the scene of the run's own settings: the
     robot is not told what has been set. `trace` names a CSV file for the episode, or for the worst of many.
     A reaching policy is scored on `scenes` unseen starts and goals, 1000 by default.
+    `task` names the run's task file, if this user did not train it.
     """
     require_seed(seed)
     if mode not in MODES:
@@ -51,10 +57,25 @@ def evaluate(
     if scenes is not None and not 1 <= scenes <= MAX_SCENES:
         raise InputError(f"--scenes is {scenes}. Choose from 1 to {MAX_SCENES:,}.")
     run, given, target = open_run(run), gather(settings, config), Target(robot, site, tool, scene, base, task_frame)
+    if trace is not None:
+        require_new_file(trace, overwrite, [*run_inputs(run, task), *files_among(robot, tool, scene, config)])
+    run = run.with_task(task)
     if is_reaching(run.task):
         if mode != "policy":
             raise InputError(f"--mode {mode} is for contact skills. Leave it out for {run.task}.")
         return evaluate_reach(run, target, given, scenes, seed, trace)
+    return _evaluate_skill(run, target, given, mode, scenes, seed, trace)
+
+
+def _evaluate_skill(
+    run: Run,
+    target: Target,
+    given: dict[str, Any],
+    mode: Mode,
+    scenes: int | None,
+    seed: int,
+    trace: str | Path | None,
+) -> Evaluation:
     actual = Setup.of(run, given)
     unplanned = {*actual.task.values(), *AdmittanceSettings().values()}
     planned = Setup.of(run, {key: value for key, value in given.items() if key not in unplanned})

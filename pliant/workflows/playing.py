@@ -13,12 +13,15 @@ import numpy as np
 from pliant import poses
 from pliant.arrays import norm
 from pliant.errors import InputError, PliantError, unknown
-from pliant.toolkit.admittance import Admittance, AdmittanceSettings
+from pliant.outputs import require_new_log
+from pliant.toolkit.admittance import AdmittanceSettings
+from pliant.toolkit.catalogue import TaskLike
 from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.simulation import SimulationSettings
-from pliant.toolkit.stability import tuned
+from pliant.toolkit.stability import Stability
 from pliant.toolkit.task import ContactTask
-from pliant.transfer.hardware import protocol, review
+from pliant.transfer.acceptance import judge_playback
+from pliant.transfer.hardware import gates, protocol, review
 from pliant.transfer.hardware.lag import LimitedLoop
 from pliant.transfer.hardware.link import Link, SocketLink, require_port
 from pliant.transfer.hardware.log import Log, Recorder
@@ -28,16 +31,16 @@ from pliant.transfer.hardware.segments import Mover
 from pliant.transfer.hardware.sensing import Flange
 from pliant.transfer.hardware.settings import GuardSettings, LagSettings, ProbeSettings, SensorSettings
 from pliant.transfer.hardware.touch import Spring
+from pliant.transfer.hardware.tuning import admittance_for_play
 from pliant.transfer.hardware.yielding import Feedback
 from pliant.transfer.plan import Plan
 from pliant.transfer.rehearsal import Playback
 from pliant.transfer.robustness import MODES
-from pliant.transfer.verdict import Verdict
-from pliant.workflows.checking import open_plan, task_options, tightened
+from pliant.transfer.verdict import Verdict, Violation
+from pliant.workflows.checking import open_plan, overridden, task_options
 from pliant.workflows.options import Options, Settings, gather
-from pliant.workflows.showing import Shown
+from pliant.workflows.showing import Shown, check_json, check_lines
 
-_RATES = (100, 500)
 _NOT_CONFIRMED = "Not confirmed, so the arm was not moved. Type yes, or pass --yes."
 
 
@@ -55,27 +58,37 @@ class Played(Shown):
     timing: dict[str, float] | None = None
     log: Log | None = None
     path: Path | None = None
+    violations: list[Violation] = field(default_factory=list)
+    """What was wrong with a playback that ran to its end."""
 
     @property
     def ok(self) -> bool:
-        return self.stopped is None
+        return self.stopped is None and not self.violations
 
     def to_json(self) -> dict[str, Any]:
-        checked = self.verdict.to_json()
         probe = self.probe and {"stiffness_n_per_m": self.probe.stiffness, "offset_mm": 1000 * self.probe.offset}
-        outcome = {"ok": self.ok, "error": self.stopped, **{key: checked[key] for key in ("unchecked", "violations")}}
+        outcome = {"ok": self.ok, "error": self.stopped, **check_json(self.verdict, self.violations)}
         return outcome | self.scores | {"probe": probe, "timing": self.timing, "log": self.path and str(self.path)}
 
     def __str__(self) -> str:
+        return "\n".join([*check_lines(self.verdict), self.outcome()])
+
+    def outcome(self) -> str:
+        """The text without the plan's check."""
         scores = ", ".join(f"{name} {value:.4g}" for name, value in self.scores.items())
-        lines = [f"STOPPED. {self.stopped}" if self.stopped else f"Played on {self.where}: {scores}"]
-        if not self.verdict.ok:
-            lines.append(str(self.verdict))
-        if self.probe and self.ok:
+        if self.stopped:
+            lines = [f"STOPPED. {self.stopped}"]
+        elif self.violations:
+            lines = [f"FAILED. Played on {self.where}: {scores}", *(f"  {each}" for each in self.violations)]
+        else:
+            lines = [f"Played on {self.where}: {scores}"]
+        if self.probe and not self.stopped:
             lines.append(f"  probed: {self.probe.stiffness:,.0f} N/m, {1000 * self.probe.offset:+.1f} mm from the plan")
         if self.timing and self.timing["slip_ms"]:
             lines.append(f"  missed deadlines made the plan take {self.timing['slip_ms']:g} ms longer")
-        return "\n".join(lines + [f"  log: {self.path}"] * bool(self.path))
+        if self.path:
+            lines.append(f"  log: {self.path}")
+        return "\n".join(lines)
 
 
 def _ask(summary: str) -> bool:
@@ -93,6 +106,7 @@ def play(
     air: bool = False,
     yes: bool = False,
     log: str | Path | None = None,
+    task: TaskLike | None = None,
     settings: Settings = None,
     config: str | Path | None = None,
     confirm: Callable[[str], bool] = _ask,
@@ -100,17 +114,17 @@ def play(
     """Check a plan again, say what is assumed, ask, and play it on the robot or emulator at `host`.
 
     `confirm` is given that summary, unless `yes` has answered already. The log goes to a new file, by default one in
-    the working directory that is named by the time.
+    the working directory that is named by the time. `task` names the plan's task file, if this user did not train it.
     """
     require_port(port)
     if not host.strip():
         raise InputError("--host is empty. Give the robot's address, or 127.0.0.1 for the emulator.")
     path = Path(time.strftime("play-%Y%m%d-%H%M%S.csv") if log is None else log)
-    if path.exists():
-        raise InputError(f"The log {path} exists already, and is never overwritten. Name a new file with --log.")
-    playing, where = Playing.of(open_plan(plan), gather(settings, config), mode, speed, air), f"{host}:{port}"
+    require_new_log(path)
+    playing = Playing.of(open_plan(plan).with_task(task), gather(settings, config), mode, speed, air)
+    where = f"{host}:{port}"
     if playing.programme:
-        summary = f"About to move the robot at {where}.\n{_summary(playing.programme)}\n  log: {path}"
+        summary = f"About to move the robot at {where}.\n{_summary(playing.programme, playing.verdict)}\n  log: {path}"
         if yes:
             print(summary, file=sys.stderr, flush=True)
         elif not confirm(summary):
@@ -134,14 +148,13 @@ class Playing:
             raise unknown("mode", mode, MODES)
         if not SLOWEST <= speed <= 1:
             raise InputError(f"--speed is {speed}. Give a share of the plan's own speed, from {SLOWEST} to 1.")
-        plan = tightened(plan, given)
+        planned, plan = plan, overridden(plan, given)
+        gates.require_no_looser(planned, plan)
         protocol.require_speaks(plan.world)
         if not (verdict := plan.check()).ok:
             return cls(plan, None, verdict, None)
-        if not _RATES[0] <= plan.rate_hz <= _RATES[1]:
-            raise InputError(
-                f"The plan's {plan.rate_hz:g} Hz cannot be streamed. Transfer again with servo.rate_hz=175."
-            )
+        if obstacle := gates.why_not_streamed(plan, verdict):
+            raise InputError(obstacle)
         options, task = task_options(plan, given)
         mover = Mover(plan.world, plan.clearance, options[LagSettings], options[ServoSettings])
         feedback = None if mode == "trajectory" else _feedback(plan, task, options, mode, air)
@@ -168,7 +181,10 @@ class Playing:
         playback = review.playback_of(outcome.log, plan, world, programme.mover.servo.delay, not air)
         assert playback is not None
         timing = review.timing(outcome.log, plan.rate_hz)
-        return replace(result, scores=playback.scores(plan, task), playback=playback, timing=timing)
+        yielding = programme.guard.envelope * np.sqrt(len(task.axes)) if task and programme.feedback else 0.0
+        violations = judge_playback(plan, playback, task, force_guard=None, in_air=air, yielding=yielding)
+        scores = playback.scores(plan, task)
+        return replace(result, scores=scores, playback=playback, timing=timing, violations=violations)
 
 
 def hash_of(plan: Plan) -> str:
@@ -180,27 +196,20 @@ def hash_of(plan: Plan) -> str:
 
 
 def _feedback(plan: Plan, task: ContactTask | None, options: Options, mode: str, air: bool) -> Feedback:
-    """M and B are the skill's, with B raised as far as the server's lag needs, unless the user has set them."""
     from pliant.workflows.skills import policy_of
 
     if task is None:
-        raise InputError(
-            f"--mode {mode} needs the plan of a contact skill and, for a task of your own, that task's Python file. "
-            "Play it with --mode trajectory."
-        )
+        raise InputError(f"--mode {mode} needs the plan of a contact skill. Play it with --mode trajectory.")
     if air:
         raise InputError(f"--mode {mode} needs something to press on, and --air has nothing. Leave one of them out.")
-    skill, forced = plan.notes["skill"], options[AdmittanceSettings]
-    chosen = {name: getattr(forced, name) or tuple(skill["stability"][name]) for name in ("mass", "damping")}
-    admittance = Admittance.of(replace(forced, **chosen), len(task.axes), task.start_stiffness)
-    loop = LimitedLoop.of(options[LagSettings], options[ServoSettings])
-    admittance = tuned(loop, admittance, replace(forced, mass=chosen["mass"]), skill["stability"]["contact_n_per_m"])
+    skill, loop = plan.notes["skill"], LimitedLoop.of(options[LagSettings], options[ServoSettings])
+    admittance = admittance_for_play(task, Stability(**skill["stability"]), options[AdmittanceSettings], loop)
     weights = {name.removeprefix("policy."): array for name, array in plan.arrays.items() if name.startswith("policy.")}
     policy = policy_of(skill["algo"], weights) if mode == "policy" else None
     return Feedback(task, admittance, options[SimulationSettings].action_period, policy)
 
 
-def _summary(programme: Programme) -> str:
+def _summary(programme: Programme, verdict: Verdict) -> str:
     """What is assumed, for the operator to hold against the cell."""
     world, guard, probe, mover = programme.plan.world, programme.guard, programme.probe, programme.mover
     flange, main = Flange.of(world), programme.main
@@ -234,4 +243,5 @@ def _summary(programme: Programme) -> str:
         M, B = (f"{values.max():g}" for values in programme.feedback.admittance[:2])  # pyright: ignore
         facts["yields"] = f"up to {1000 * guard.envelope:g} mm, with M = {M} kg and B = {B} N·s/m"
     lines = [f"  {name}: {fact}" for name, fact in facts.items()]
+    lines += [f"  {line}" for line in check_lines(verdict)]
     return "\n".join([*lines, "  pliant is no safety function: keep people out, and a hand on the emergency stop."])

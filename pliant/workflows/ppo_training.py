@@ -22,11 +22,13 @@ from pliant.policies.reach_course import ReachCourse
 from pliant.policies.reach_evaluation import Runner
 from pliant.policies.run import Run
 from pliant.progress import progress_bar
-from pliant.toolkit.catalogue import TaskLike, find_task, reference
+from pliant.toolkit.catalogue import TaskLike, find_task
 from pliant.toolkit.episodes import ContactEpisodes
 from pliant.toolkit.reaching.arm import ReachingArm
 from pliant.toolkit.reaching.settings import ReachSettings, is_reaching
 from pliant.toolkit.reaching.task import Reach
+from pliant.toolkit.task import ContactTask
+from pliant.toolkit.task_copy import TaskCopy
 from pliant.workflows.options import General, Options, Target
 from pliant.workflows.reaching import arm_for
 from pliant.workflows.skills import Setup
@@ -62,14 +64,17 @@ def train_ppo(
 ) -> Run:
     """Train afresh, from the learner of `earlier`, or, if `resumed`, on from where `earlier` stopped in `out`."""
     task = None if is_reaching(source) else find_task(source)
-    name = str(source) if task is None else reference(task)
-    if earlier and (earlier.task, earlier.algo) != (name, "ppo"):
-        raise InputError(f"That is a run of {earlier.task} by {earlier.algo}. Name one of {name} by ppo.")
+    copy = task and TaskCopy.of(task)
+    name = copy.name if copy else task.section if task else str(source)
+    if earlier and resumed and task and earlier.task_copy:  # the very code that it was begun with, and the same scene
+        earlier = earlier.with_task(task)
+        task, name, copy = earlier.contact_task(), earlier.task, earlier.task_copy
+    earlier = earlier and earlier.continued(name, "ppo", copy)
     join(Options(given, task)[ClusterSettings], task is None)
     defaults = ppo_defaults(name, jax.default_backend() != "cpu").values()
     options = Options(given, task, earlier.settings if earlier else defaults)
     if earlier and resumed:
-        seed = _require_unchanged(earlier, options, target, seed)
+        seed = _require_unchanged(earlier, task, options, target, seed)
         target, options = Target(), Options({}, task, options.values())
     stored = (lambda world: world) if resumed else as_stored
     problem = (
@@ -78,6 +83,8 @@ def train_ppo(
     settings = {key: value for key, value in options.values().items() if not key.startswith("cluster.")}
     start = earlier and {key: value for key, value in earlier.record.items() if resumed or key.startswith("learner.")}
     exists = resumed
+    if copy:
+        copy.record_training()
 
     def keep(actor: Actor, checkpoint: Checkpoint, finished: bool = False) -> Run:
         nonlocal exists
@@ -85,7 +92,7 @@ def train_ppo(
         scores, record = problem.assess(actor) if finished else ({}, {})
         summary = {"steps": int(checkpoint["curve.steps"].max(initial=0)), "finished": finished, **scores}
         record = checkpoint | problem.record | record
-        run = Run(name, "ppo", problem.robot, seed, settings, summary, actor.arrays(), record, problem.world)
+        run = Run(name, "ppo", problem.robot, seed, settings, summary, actor.arrays(), record, problem.world, copy)
         if out is not None and jax.process_index() == 0:
             if exists:
                 refresh_run(run, out)
@@ -144,9 +151,9 @@ def _contact(options: Options, target: Target, earlier: Run | None, stored: _Sto
     return _Problem(ContactCourse(episodes, settings), world.robot, *kept, episodes.action_scale, assess)
 
 
-def _require_unchanged(run: Run, options: Options, target: Target, seed: int) -> int:
+def _require_unchanged(run: Run, task: ContactTask | None, options: Options, target: Target, seed: int) -> int:
     """The seed of the run that is resumed. What is given again must be as it was; only the budget may change."""
-    stored = Options({}, None if is_reaching(run.task) else find_task(run.task), run.settings).values()
+    stored = Options({}, task, run.settings).values()
     changed = [key for key, value in options.values().items() if value != stored[key]]
     changed = [f"{key} = {stored[key]}" for key in changed if not key.startswith(_FREE_ON_RESUME)]
     changed += [f"seed {run.seed}"] * (seed not in (0, run.seed))

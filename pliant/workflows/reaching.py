@@ -16,17 +16,16 @@ from pliant.models.world import World
 from pliant.policies.network import Actor
 from pliant.policies.run import Run
 from pliant.toolkit.control import ServoSettings
-from pliant.toolkit.kinematics import Chain
+from pliant.toolkit.kinematics import POSITION, Chain
 from pliant.toolkit.reaching.arm import Goals, ReachingArm
 from pliant.toolkit.reaching.controller import JOINTS
 from pliant.toolkit.reaching.settings import KINDS, OWN_ROBOT, ReachSettings, is_reaching
 from pliant.toolkit.reaching.shapes import Collisions
-from pliant.transfer.check import check
-from pliant.transfer.gauge import Gauge
+from pliant.transfer.hardware.settings import LagSettings
 from pliant.transfer.motion import Motion
 from pliant.transfer.plan import Plan
-from pliant.transfer.resampling import through_controls
 from pliant.transfer.settings import CheckSettings
+from pliant.transfer.slowing import Controls
 from pliant.transfer.verdict import Violation
 from pliant.workflows.options import General, Options, Target
 from pliant.workflows.results import ReachEvaluation, Transfer
@@ -158,32 +157,83 @@ def complete_errand(
 
 
 def transfer_reach(
-    run: Run, target: Target, given: dict[str, Any], start: Errand, goal: Errand, slow_down: float
+    run: Run, target: Target, given: dict[str, Any], start: Errand, goal: Errand, slow_down: float, as_needed: bool
 ) -> Transfer:
-    """The policy's motion from `start` to `goal` on the nominal arm, as a checked plan."""
-    from pliant.policies.reach_evaluation import Runner  # loads JAX
+    """The policy's motion from `start` to `goal` on the nominal arm, as a checked plan.
 
+    It is slowed by the factor `slow_down` and then, if `as_needed`, as far as the check and `play` need.
+    """
     options = Options(given, None, run.settings)
     arm, world = _placed_arm(run.task, options, target, run)
     first, goals = _errand(arm, start, goal, world.base)
     world = world.placed(frame=world.base @ arm.pose_of(goals.goal)[0])
-    runner, rate_hz = Runner(arm, Actor.of(run.weights), randomize=False), options[ServoSettings].rate_hz
-    joints = through_controls(
-        runner.paths(first, goals, 0)[0, :: runner.task.substeps], arm.period * slow_down, rate_hz
-    )
-    motion, clearance = Motion(np.arange(len(joints)) / rate_hz, joints), options[CheckSettings].clearance
-    verdict, errors = check(world, motion, Gauge(world, clearance)), arm.errors(joints[-1:], goals.goal)[0]
-    remedy = "The policy does not get to this goal from here. Check that it is in reach, or try another --start."
-    for error, tolerance, unit in zip(errors.tolist(), arm.tolerance.tolist(), ("m", "rad"), strict=True):
-        if error > tolerance:
-            verdict.violations.append(Violation("reach", None, float(motion.t[-1]), error, tolerance, unit, remedy))
-    plan = None
+    joints = _way_to_goal(run, arm, first, goals)
+    errors = arm.errors(joints[-1:], goals.goal)[0]
+    servo, clearance = options[ServoSettings], options[CheckSettings].clearance
+    controls = Controls(world, joints, arm.period, servo, options[LagSettings], clearance)
+    timed = controls.timed(slow_down)
+    misses = _misses(arm, errors, float(timed.motion.t[-1]))
+    slower = controls.slowed(timed) if (as_needed or timed.verdict.violations) and not misses else None
+    if slower and as_needed:
+        timed = slower
+    violations = timed.verdict.violations
+    if slower:
+        remedy = f"The motion is too fast. It passes with --slow-down {slower.slow_down:g}."
+        violations = [replace(violation, remedy=remedy) for violation in violations]
+    verdict = replace(timed.verdict, violations=violations + misses)
+    plan = margin = None
+    factor = slower and slower.slow_down
     if not verdict.violations:
-        notes = {"check": verdict.to_json(), "slow_down": slow_down, "settings": options.values()}
-        tool = Chain.of(world).on(world.base).forward(joints)
+        motion, factor = timed.motion, timed.slow_down
+        notes = {"check": verdict.to_json(), "slow_down": factor, "reach": _room(arm, errors)}
+        notes["settings"] = options.values()
+        tool = Chain.of(world).on(world.base).forward(motion.joints)
         policy = {f"policy.{name}": array for name, array in run.weights.items()}
-        plan = Plan(world, motion, tool, rate_hz, (0, len(joints) - 1), clearance, notes, policy)
-    margin = min(map(verdict.worst_margin, ("position", "velocity", "torque"))) if plan else None
+        plan = Plan(world, motion, tool, servo.rate_hz, (0, len(tool) - 1), clearance, notes, policy)
+        margin = min(map(verdict.worst_margin, ("position", "velocity", "torque")))
     return Transfer(
-        verdict, plan, None, world.robot, world.base, world.frame, margin, 1000 * errors[0], slow_down, None, None
+        verdict, plan, None, world.robot, world.base, world.frame, margin, 1000 * errors[0], factor, None, None
     )
+
+
+def _way_to_goal(run: Run, arm: ReachingArm, first: Array, goals: Goals) -> Array:
+    """The joints (time, joint) at each of the policy's actions.
+
+    Under limits that are narrower than those of its training, a policy may run out of time. It then moves as it was
+    trained to, and the check says by how much that must be slowed.
+    """
+    from pliant.policies.reach_evaluation import Runner  # loads JAX
+
+    def way(arm: ReachingArm) -> tuple[Array, bool]:
+        runner = Runner(arm, Actor.of(run.weights), randomize=False)
+        joints = runner.paths(first, goals, 0)[0, :: runner.task.substeps]
+        return joints, bool((arm.errors(joints[-1:], goals.goal)[0] <= arm.tolerance).all())
+
+    joints, arrives = way(arm)
+    if arrives or run.world is None:
+        return joints
+    limits = arm.world.limits
+    trained = replace(run.world.limits, lower=limits.lower, upper=limits.upper)
+    if trained.to_json() == limits.to_json():
+        return joints
+    faster, arrives = way(ReachingArm(arm.name, replace(arm.world, limits=trained), arm.settings))
+    return faster if arrives else joints
+
+
+def _misses(arm: ReachingArm, errors: Array, time: float) -> list[Violation]:
+    remedy = "The policy does not get to this goal from here. Check that it is in reach, or try another --start."
+    return [
+        Violation("reach", None, time, error, tolerance, unit, remedy)
+        for error, tolerance, unit in zip(errors.tolist(), arm.tolerance.tolist(), ("m", "rad"), strict=True)
+        if error > tolerance
+    ]
+
+
+def _room(arm: ReachingArm, errors: Array) -> dict[str, float]:
+    """How much of each of the goal's tolerances the plan leaves for the arm that plays it."""
+    distance, angle = (arm.tolerance - errors).tolist()
+    if arm.fixed == JOINTS:
+        return {"joints": angle}
+    if arm.fixed == POSITION:
+        return {"position": distance}
+    return {"position": distance, "orientation": angle}

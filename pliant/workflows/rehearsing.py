@@ -4,15 +4,20 @@ from pathlib import Path
 from typing import Any, cast
 
 from pliant.errors import InputError, PliantError, unknown
+from pliant.outputs import require_new_file, require_new_log
 from pliant.toolkit.admittance import AdmittanceSettings
+from pliant.toolkit.catalogue import TaskLike
 from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.rigging import rig_up
 from pliant.toolkit.simulation import SimulationSettings
-from pliant.transfer.hardware import protocol
+from pliant.transfer.acceptance import judge_playback
+from pliant.transfer.hardware import gates
 from pliant.transfer.hardware.serving import SimulatedLink
+from pliant.transfer.hardware.settings import GuardSettings
 from pliant.transfer.plan import Plan
 from pliant.transfer.rehearsal import play_on_servo
-from pliant.workflows.checking import open_plan, overridden, task_options
+from pliant.transfer.verdict import Verdict
+from pliant.workflows.checking import open_plan, overridden, plan_inputs, task_options
 from pliant.workflows.emulating import emulator_for
 from pliant.workflows.evaluating import write_trace
 from pliant.workflows.options import Settings, gather
@@ -29,27 +34,36 @@ def rehearse(
     air: bool = False,
     log: str | Path | None = None,
     trace: str | Path | None = None,
+    task: TaskLike | None = None,
     settings: Settings = None,
     config: str | Path | None = None,
+    overwrite: bool = False,
 ) -> Rehearsal | Played:
     """Check a plan again, and play it on the simulated joint servo or, as `play` would, on the emulator.
 
     The task's settings change the scene that the plan meets, and not the plan. `trace` names a CSV file for the motion.
-    `mode`, `speed`, `air` and `log` are those of `play`, and need the emulator.
+    `mode`, `speed`, `air` and `log` are those of `play`, and need the emulator. `task` names the plan's task file, if
+    this user did not train it. The result is `ok` only if the path, the force and the task's scores were acceptable.
     """
     plan, given = open_plan(plan), gather(settings, config)
+    if log is not None:
+        require_new_log(log)
+    if trace is not None:
+        require_new_file(trace, overwrite, [*plan_inputs(plan, task), config])
+    if log is not None and trace is not None and Path(log).resolve() == Path(trace).resolve():
+        raise InputError(f"--log and --trace both name {log}. Give each a file of its own.")
+    plan = plan.with_task(task)
     if via == "emulator":
         playing = Playing.of(plan, given, mode, speed, air)
         result = playing.perform(lambda: SimulatedLink(emulator_for(plan, given, at_start=True)), log, "the emulator")
-        task = playing.task
     elif via != "servo":
         raise unknown("way to rehearse", via, ["servo", "emulator"])
     elif (mode, speed, air, log) != ("trajectory", 1.0, False, None):
         raise InputError("--mode, --speed, --air and --log are for the emulator. Add --via emulator.")
     else:
-        result, task = on_servo(plan, given), task_options(plan, given)[1]
+        result = on_servo(plan, given)
     if trace is not None and result.playback:
-        write_trace(trace, task, result.playback.trace)
+        write_trace(trace, task_options(plan, given)[1], result.playback.trace)
     return result
 
 
@@ -63,14 +77,15 @@ def on_servo(plan: Plan, given: dict[str, Any]) -> Rehearsal:
     if task:  # refuses an M and B that were forced and would bounce
         rig_up(task, plan.world, options[AdmittanceSettings], options[SimulationSettings], servo)
     playback = play_on_servo(plan, servo, task.configure if task else lambda scene: None)
-    return Rehearsal(plan, verdict, playback.scores(plan, task), playback)
+    violations = judge_playback(plan, playback, task, force_guard=options[GuardSettings].force)
+    return Rehearsal(plan, verdict, playback.scores(plan, task), playback, violations)
 
 
-def on_emulator(plan: Plan) -> Played | None:
-    """For a report: what `play` would do with a new plan, be that a refusal. None if `play` is not for this arm."""
-    if not protocol.speaks(plan.world):
+def on_emulator(plan: Plan, verdict: Verdict) -> Played | None:
+    """For a report: what `play` would do with a new plan, be that a refusal. None if `play` is not for this plan."""
+    if gates.why_not_streamed(plan, verdict):
         return None
     try:
         return cast(Played, rehearse(plan, via="emulator"))
     except PliantError as error:
-        return Played(plan, plan.check(), "the emulator", str(error))
+        return Played(plan, verdict, "the emulator", str(error))

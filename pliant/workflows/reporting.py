@@ -17,11 +17,12 @@ from pliant.report.player import player
 from pliant.toolkit.stability import Stability
 from pliant.toolkit.task import ContactTask, Trace
 from pliant.transfer.hardware.touch import planned_force
-from pliant.transfer.verdict import Verdict
+from pliant.transfer.verdict import Verdict, describe
 from pliant.workflows import clips
 from pliant.workflows.calibrating import Calibration
+from pliant.workflows.exporting import Export
 from pliant.workflows.playing import Played
-from pliant.workflows.results import Evaluation, Job, ReachEvaluation, Rehearsal, Training, Transfer
+from pliant.workflows.results import PARTS, Evaluation, Job, ReachEvaluation, Rehearsal, Training, Transfer
 from pliant.workflows.skills import Setup
 from pliant.workflows.solving import JointPath
 from pliant.workflows.transferring import draw_floor_map
@@ -60,7 +61,7 @@ def _evaluation(result: Evaluation) -> Page:
     which = "The worst of the scenes." if len(scores) > 2 else "Without noise."
     signals = {_label(name, index): values for index, (name, values) in enumerate(task.signals(trace).items())}
     shown = [Figure("The episode", which, figures.over_time(trace.t, signals), True), *_ellipses(task, trace)]
-    facts = {"Admittance": result.stability} if result.stability else {}
+    facts = {"Admittance in this simulation": result.stability} if result.stability else {}
     return Page(f"{task.section} on {result.robot}", scores=scores, facts=facts, figures=shown)
 
 
@@ -76,22 +77,22 @@ def _reach_evaluation(result: ReachEvaluation) -> Page:
 @page_of.register
 def _verdict(verdict: Verdict) -> Page:
     if not verdict.margins:
-        return Page("Check", verdict)
+        return Page("Check", verdict, facts=_check_facts(verdict))
     facts = {
         "Least clearance": "ample" if verdict.clearance_mm is None else f"{verdict.clearance_mm:.1f} mm",
         "Distance to singularity": f"{verdict.singularity:.4f} at {verdict.singularity_time:.2f} s",
     }
     note = "The least share of each limit that is left, over the exact samples."
     shown = [Figure("Margins to the limits", note, figures.margins(verdict.margins))]
-    return Page("Check", verdict, facts=facts, figures=shown)
+    return Page("Check", verdict, facts=facts | _check_facts(verdict), figures=shown)
 
 
 @page_of.register
 def _transfer(result: Transfer) -> Page:
     page, places = _verdict(result.verdict), {"Base": result.base, "Task frame": result.task_frame}
     facts = {f"{name} (x, y, z, qw, qx, qy, qz)": poses.to_text(T) for name, T in places.items()}
-    if tolerance := result.tolerance:
-        facts["The base may be off by at least"] = f"{tolerance.position_mm:g} mm, or {tolerance.yaw_deg:g}°"
+    if result.tolerance:
+        facts["Mounting tolerance"] = result.mounting_advice()
     if result.plan:
         facts["Plan"] = f"{len(result.plan.motion.t):,} samples over {result.plan.motion.t[-1]:.2f} s"
     if result.plan and result.floor_map:
@@ -106,14 +107,26 @@ def _rehearsal(result: Rehearsal | Played, where: str = "the simulated servo") -
     scores = {f"{plan.world.robot}, on {where}": result.scores} if result.scores else {}
     shown = [against_plan(playback, planned_force(plan), plan.rate_hz, where)] if playback else []
     title = f"{'Played' if playback else 'Not played to its end'} on {where}"
-    return Page(title, None if result.verdict.ok else result.verdict, scores, figures=shown)
+    failures = [f"Failed: {violation}" for violation in result.violations]
+    verdict = None if result.verdict.ok else result.verdict
+    return Page(title, verdict, scores, _check_facts(result.verdict), shown, warnings=failures)
 
 
 @page_of.register
 def _played(result: Played) -> Page:
-    probe = result.probe
-    facts = {"Probed": f"{probe.stiffness:,.0f} N/m, {1000 * probe.offset:+.1f} mm from the plan"} if probe else {}
-    return replace(_rehearsal(result, result.where), facts=facts, warnings=[result.stopped] if result.stopped else [])
+    page = _rehearsal(result, result.where)
+    if probe := result.probe:
+        page.facts["Probed"] = f"{probe.stiffness:,.0f} N/m, {1000 * probe.offset:+.1f} mm from the plan"
+    if result.stopped:
+        page.warnings.append(result.stopped)
+    return page
+
+
+@page_of.register
+def _export(result: Export) -> Page:
+    if not result.ok:
+        return Page("Not exported", result.verdict, facts=_check_facts(result.verdict))
+    return Page("Exported", facts={"Written to": result.path} | _check_facts(result.verdict), note=result.advice)
 
 
 @page_of.register
@@ -132,10 +145,10 @@ def _job(job: Job) -> Page:
     run = job.training.run
     setup = None if job.stability is None else Setup.of(run, {})
     training, moved = _training(job.training, setup), _transfer(job.transfer)
-    scores, facts, shown, warnings = training.scores, training.facts | moved.facts, training.figures, []
+    scores, facts, shown = training.scores, training.facts | moved.facts, training.figures
     rehearsal, robot, animation = job.rehearsal, job.transfer.robot, None
     if setup:
-        facts["Admittance on the target"] = job.stability
+        facts["Admittance in play's feedback modes"] = job.stability
         shown += _ellipses(setup.task, setup.skill.episode)
     else:
         facts["The plan ends off the goal by"] = f"{job.transfer.error_mm:.2f} mm"
@@ -147,10 +160,25 @@ def _job(job: Job) -> Page:
     if job.emulated:
         played = _played(job.emulated)
         scores, shown = scores | played.scores, shown + played.figures
-        warnings = [f"Playback on the emulator was stopped. {reason}" for reason in played.warnings]
     title = f"{setup.task.section if setup else run.task} on {robot}"
     note = "All figures come from simulation; nothing here has run on a physical robot."
-    return Page(title, job.transfer.verdict, scores, facts, shown, animation, job.study, warnings, note)
+    failures = [
+        f"{PARTS[part].capitalize()}: {reason}"
+        for part, reasons in job.failures.items()
+        for reason in reasons
+        if part != "transfer"  # which the verdict lists
+    ]
+    return Page(title, job.transfer.verdict, scores, facts, shown, animation, job.study, note=note, failures=failures)
+
+
+def _check_facts(verdict: Verdict) -> dict[str, Any]:
+    """What the check waived and read."""
+    facts = {}
+    if verdict.waived:
+        facts["Waived, and so not checked"] = ", ".join(verdict.waived)
+    if verdict.read:
+        facts["Read"] = "; ".join(line.strip() for line in describe(verdict.read)).removeprefix("read: ")
+    return facts
 
 
 def _rows(title: str, scores: dict[str, Any]) -> dict[str, dict[str, float]]:

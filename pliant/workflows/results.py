@@ -1,6 +1,6 @@
 """What the workflows return. Each has `ok`, `to_json()` as `--json` prints it, and a text for people."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,12 +17,20 @@ from pliant.transfer.plan import Plan
 from pliant.transfer.rehearsal import Playback
 from pliant.transfer.robustness import Study
 from pliant.transfer.tolerance import Tolerance
-from pliant.transfer.verdict import Verdict
-from pliant.workflows.showing import Shown
+from pliant.transfer.verdict import Verdict, Violation
+from pliant.workflows.showing import Shown, check_json, check_lines
 
 if TYPE_CHECKING:
     from pliant.policies.reach_evaluation import ReachScores
     from pliant.workflows.playing import Played
+
+PARTS = {
+    "skill": "the skill",
+    "transfer": "the transfer",
+    "rehearse": "the rehearsal",
+    "emulator": "the playback on the emulator",
+}
+"""Of `pliant run`, by their keys in its JSON."""
 
 
 def _scores(scores: dict[str, Any]) -> str:
@@ -81,7 +89,9 @@ class Evaluation(Shown):
 
     def __str__(self) -> str:
         lines = [f"{self.mode} on {self.robot}: {_scores(self.scores)}", f"  untrained: {_scores(self.untrained)}"]
-        return "\n".join(lines + [f"  {self.stability}"] * bool(self.stability))
+        if self.stability:
+            lines.append(f"  in this simulation, {self.stability}")
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,13 +124,20 @@ class Transfer(Shown):
     """The worst in position, speed, torque and singularity, as a share of the limit."""
     error_mm: float
     slow_down: float | None
-    """The factor that was applied or, if the path was refused as too fast, one that passes."""
+    """The factor that was applied or, if the motion was refused as too fast, one that passes."""
     floor_map: FloorMap | None
     tolerance: Tolerance | None
 
     @property
     def ok(self) -> bool:
         return self.verdict.ok
+
+    def mounting_advice(self) -> str:
+        assert self.tolerance is not None
+        return (
+            f"with the base bolted up to {self.tolerance.position_mm:g} mm or {self.tolerance.yaw_deg:g}° from here, a "
+            "new transfer for the true base would still pass. This plan holds only for the exact base."
+        )
 
     def placement(self) -> dict[str, Any]:
         return {"margin": self.margin, "mounting_tolerance": self.tolerance and asdict(self.tolerance)}
@@ -138,7 +155,7 @@ class Transfer(Shown):
             if name == "base" or not np.array_equal(T, np.eye(4)):
                 lines.append(f"{name}: {poses.to_text(T)}")
         if self.tolerance:
-            lines.append(f"the base may be off by {self.tolerance.position_mm:g} mm, or by {self.tolerance.yaw_deg:g}°")
+            lines.append(f"mounting tolerance: {self.mounting_advice()}")
         if self.plan:
             slowed = f", slowed by {self.slow_down:g}" if self.slow_down not in (None, 1) else ""
             written = f"; written to {self.path}" if self.path else ""
@@ -153,18 +170,27 @@ class Rehearsal(Shown):
     """The plan's check. A plan with violations is not rehearsed, and has no scores."""
     scores: dict[str, float]
     playback: Playback | None
+    violations: list[Violation] = field(default_factory=list)
+    """What was wrong with the path, the force or the task's scores."""
 
     @property
     def ok(self) -> bool:
-        return self.verdict.ok
+        return self.verdict.ok and not self.violations
 
     def to_json(self) -> dict[str, Any]:
-        checked = self.verdict.to_json()
-        return {key: checked[key] for key in ("ok", "unchecked", "violations")} | self.scores
+        return {"ok": self.ok, **check_json(self.verdict, self.violations), **self.scores}
 
     def __str__(self) -> str:
-        played = f"Rehearsed on the simulated servo: {_scores(self.scores)}" if self.playback else "Not rehearsed."
-        return played if self.ok else f"{self.verdict}\n{played}"
+        return "\n".join([*check_lines(self.verdict), self.outcome()])
+
+    def outcome(self) -> str:
+        """The text without the plan's check."""
+        if not self.playback:
+            return "Not rehearsed."
+        played = f"Rehearsed on the simulated servo: {_scores(self.scores)}"
+        if not self.violations:
+            return played
+        return "\n  ".join([f"FAILED. {played}", *map(str, self.violations)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,17 +200,36 @@ class Job(Shown):
     rehearsal: Rehearsal | None
     study: Study | None
     stability: Stability | None
+    """Of the admittance as `play` would run it, which is what `pliant stability` answers for."""
     report: Path
     emulated: "Played | None" = None
-    """The plan as `play` would play it, on the emulator; None for an arm that is no iiwa."""
+    """The plan as `play` would play it, on the emulator; None if `play` is not for this arm or this rate."""
+    skill: list[Violation] = field(default_factory=list)
+    """Where a contact skill misses its task's bounds in the very scene that it was planned for."""
+
+    @property
+    def failures(self) -> dict[str, list[str]]:
+        """The reasons why the job failed, by its part: `skill`, `transfer`, `rehearse` or `emulator`."""
+        verdict, emulated = self.transfer.verdict, self.emulated
+        reasons = {
+            "skill": [*map(str, self.skill)],
+            "transfer": [*map(str, verdict.violations), *(f"{kind} is unchecked." for kind in verdict.unchecked)],
+        }
+        if self.rehearsal:
+            found = [*self.rehearsal.verdict.violations, *self.rehearsal.violations]
+            reasons["rehearse"] = [*map(str, found)]
+        if emulated:
+            reasons["emulator"] = [emulated.stopped] if emulated.stopped else [*map(str, emulated.violations)]
+        return {part: why for part, why in reasons.items() if why}
 
     @property
     def ok(self) -> bool:
-        return self.transfer.ok
+        return self.transfer.ok and not self.failures
 
     def to_json(self) -> dict[str, Any]:
         return {
             "ok": self.ok,
+            "failed": self.failures,
             "train": self.training.to_json(),
             "transfer": self.transfer.to_json(),
             "rehearse": self.rehearsal and self.rehearsal.to_json(),
@@ -195,6 +240,14 @@ class Job(Shown):
         }
 
     def __str__(self) -> str:
-        parts = [self.training, self.transfer, self.rehearsal and self.rehearsal.ok and self.rehearsal, self.emulated]
-        parts += [self.study and f"Recommended mode: {self.study.recommended}", f"Report: {self.report}"]
-        return "\n".join(str(part) for part in parts if part)
+        lines = [str(self.training), *(f"  FAILED as a skill: {violation}" for violation in self.skill)]
+        lines.append(str(self.transfer))
+        lines += [played.outcome() for played in (self.rehearsal, self.emulated) if played]
+        if self.study:
+            lines.append(f"Recommended mode: {self.study.recommended if self.study.ok else 'none works as planned'}")
+        if self.stability and not self.stability.ok:
+            lines.append(f"play would refuse the modes schedule and policy: {self.stability}")
+        lines.append(f"Report: {self.report}")
+        if not self.ok:
+            lines.append(f"FAILED: {', '.join(PARTS[part] for part in self.failures)}. Do not play this on a robot.")
+        return "\n".join(lines)

@@ -5,10 +5,21 @@ from pathlib import Path
 from typing import Any
 
 from pliant import storage
+from pliant.outputs import files_among, require_free
 from pliant.poses import PoseLike
-from pliant.toolkit.catalogue import TaskLike
+from pliant.toolkit.admittance import AdmittanceSettings
+from pliant.toolkit.catalogue import TaskLike, file_named, find_task
+from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.reaching.settings import is_reaching
-from pliant.transfer.robustness import study
+from pliant.toolkit.stability import Stability
+from pliant.toolkit.task import ContactTask
+from pliant.toolkit.task_source import stop_if_loading
+from pliant.transfer.acceptance import judge_scores
+from pliant.transfer.hardware.lag import LimitedLoop
+from pliant.transfer.hardware.settings import LagSettings
+from pliant.transfer.hardware.tuning import admittance_for_play
+from pliant.transfer.robustness import Study, study
+from pliant.transfer.verdict import Violation
 from pliant.workflows.options import DEFAULT_ROBOT, Settings, Target, gather, require_seed
 from pliant.workflows.reaching import Errand, complete_errand, require_no_errand, transfer_reach
 from pliant.workflows.rehearsing import on_emulator, on_servo
@@ -16,7 +27,7 @@ from pliant.workflows.reporting import page_of
 from pliant.workflows.results import Job
 from pliant.workflows.skills import Setup
 from pliant.workflows.training import train, untrained
-from pliant.workflows.transferring import SlowDown, first_factor, transfer_skill, write_plan
+from pliant.workflows.transferring import SlowDown, first_factor, stored_in, transfer_skill, write_plan
 
 _REPORT = Path("report.html")
 
@@ -46,10 +57,14 @@ def run(
     """Train on the task's own robot, transfer to `robot`, rehearse, and write `run/`, `plan/` and `report.html`.
 
     A reaching task is trained on `robot` itself, and moves from `start` to `goal`, which is drawn if it is not given.
-    If no plan exists, the run and the report are written all the same.
+    Unless `slow_down` is a factor, that motion is slowed as far as the check and `play` need.
+    If no plan exists, the run and the report are written all the same. The job is `ok` only if the skill, the
+    transfer, the rehearsal and the playback on the emulator all are.
     """
+    stop_if_loading()
     out, target, given = Path(out), Target(robot, site, tool, scene, base, task_frame), gather(settings, config)
-    storage.require_free(out, overwrite)
+    require_free(out, overwrite, [file_named(task), *files_among(robot, tool, scene, config)])
+    first_factor(slow_down)  # refused before training, if bad
     require_no_errand(task, start, goal)
     learning = {"algo": algo, "seed": seed, "episodes": episodes, "steps": steps, "progress": progress}
     if is_reaching(task):
@@ -64,18 +79,18 @@ def run(
             (folder / "plan").mkdir()
             write_plan(job.transfer, folder / "plan")
         (folder / job.report).write_text(report, "utf-8")
-    training, moved = (
-        replace(job.training, path=out / "run"),
-        replace(job.transfer, path=job.transfer.plan and out / "plan"),
-    )
+    stored = replace(job.training.run, folder=(out / "run").absolute())
+    training = replace(job.training, run=stored, path=out / "run")
+    moved = stored_in(job.transfer, out / "plan") if job.transfer.plan else job.transfer
     return replace(job, training=training, transfer=moved, report=out / job.report)
 
 
 def _contact(
     task: TaskLike, target: Target, given: dict[str, Any], learning: dict[str, Any], slow_down: SlowDown
 ) -> Job:
+    task = find_task(task)  # a file is executed once
     setup = untrained(task, given)[0]
-    stability = setup.rig(setup.world(target))[1]  # a bad model or an unstable set-up is refused before training
+    simulated = setup.rig(setup.world(target))[1]  # a bad model or an unstable set-up is refused before training
 
     training = train(task, settings=given, **learning)
     setup = Setup.of(training.run, {})
@@ -86,7 +101,21 @@ def _contact(
         if moved.slow_down == 1:  # the policy and the schedule run at the task's own pace
             posture = plan.motion.joints[plan.task[0] : plan.task[1] + 1]
             robustness = study(setup.task, setup.skill, setup.rig(plan.world, posture)[0], learning["seed"])
-    return Job(training, moved, rehearsal, robustness, stability, _REPORT, plan and on_emulator(plan))
+    loop = LimitedLoop.of(setup.options[LagSettings], setup.options[ServoSettings])
+    admittance = admittance_for_play(setup.task, simulated, setup.options[AdmittanceSettings], loop)
+    stability = Stability.of(loop, admittance, simulated.contact_n_per_m)
+    skill = _judge_skill(setup.task, training.run.summary["trained"], robustness)
+    emulated = plan and on_emulator(plan, moved.verdict)
+    return Job(training, moved, rehearsal, robustness, stability, _REPORT, emulated, skill)
+
+
+def _judge_skill(task: ContactTask, trained: dict[str, float], robustness: Study | None) -> list[Violation]:
+    """The skill must work in its nominal scene: on the robot that learned it, and in some mode on the target."""
+    scores = dict(trained)
+    if robustness:
+        scores[task.error] = max(scores[task.error], robustness.error_as_planned)
+    remedy = "Train for longer, or check that the task can be done with these settings."
+    return judge_scores(task, scores, remedy, task.duration)
 
 
 def _reaching(
@@ -99,9 +128,11 @@ def _reaching(
     slow_down: SlowDown,
 ) -> Job:
     require_seed(learning["seed"])
-    target, factor = replace(target, robot=target.robot or DEFAULT_ROBOT), first_factor(slow_down)
+    target = replace(target, robot=target.robot or DEFAULT_ROBOT)
     start, goal = complete_errand(task, target, given, start, goal, learning["seed"])  # refused before training, if bad
     training = train(task, robot=target.robot, site=target.site, tool=target.tool, settings=given, **learning)
-    moved = transfer_reach(training.run, target, {}, start, goal, factor)
+    moved = transfer_reach(training.run, target, {}, start, goal, first_factor(slow_down), slow_down in (None, "auto"))
     plan = moved.plan
-    return Job(training, moved, plan and on_servo(plan, {}), None, None, _REPORT, plan and on_emulator(plan))
+    return Job(
+        training, moved, plan and on_servo(plan, {}), None, None, _REPORT, plan and on_emulator(plan, moved.verdict)
+    )

@@ -17,7 +17,7 @@ from pliant.policies.network import Actor
 from pliant.policies.neuron import Neuron
 from pliant.policies.run import Run
 from pliant.toolkit.admittance import AdmittanceSettings
-from pliant.toolkit.catalogue import find_task
+from pliant.toolkit.catalogue import TaskLike, file_named
 from pliant.toolkit.control import ServoSettings
 from pliant.toolkit.kinematics import POSITION
 from pliant.toolkit.rigging import rig_up, stiffest
@@ -35,7 +35,13 @@ RunLike = str | Path | Run
 
 
 def open_run(source: RunLike) -> Run:
+    """No code is executed. `Run.with_task` does that."""
     return source if isinstance(source, Run) else Run.load(source)
+
+
+def run_inputs(run: Run, task: TaskLike | None) -> list[object]:
+    """The run's folder and its task's files, which no output may replace."""
+    return [run.folder, file_named(task), file_named(run.task)]
 
 
 def policy_of(algo: str, weights: dict[str, Array]) -> Policy:
@@ -64,7 +70,7 @@ class Setup:
     @classmethod
     def of(cls, run: Run, given: dict[str, Any]) -> Self:
         trained_on = run.world and (run.world, run.record["posture"])
-        return cls(Options(given, find_task(run.task), run.settings), policy_of(run.algo, run.weights), trained_on)
+        return cls(Options(given, run.contact_task(), run.settings), policy_of(run.algo, run.weights), trained_on)
 
     @property
     def task(self) -> ContactTask:

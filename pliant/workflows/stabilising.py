@@ -5,7 +5,9 @@ from pathlib import Path
 from pliant.errors import InputError
 from pliant.toolkit.admittance import Admittance, AdmittanceSettings
 from pliant.toolkit.control import ServoSettings
-from pliant.toolkit.stability import Loop, Stability
+from pliant.toolkit.stability import Stability
+from pliant.transfer.hardware.lag import LimitedLoop
+from pliant.transfer.hardware.settings import LagSettings
 from pliant.workflows.options import Options, Settings, gather
 from pliant.workflows.showing import Shown
 
@@ -15,9 +17,9 @@ class Prediction(Stability, Shown):
 
 
 def stability(contact: float, *, settings: Settings = None, config: str | Path | None = None) -> Prediction:
-    """Whether the admittance, on a position servo, is stable on a contact of this stiffness in N/m.
+    """Whether the admittance, in the loop that `play` uses, is stable on a contact of this stiffness in N/m.
 
-    M, B and the range of K are `admittance.*`, by default the paper's; the rate, lag and delay are `servo.*`.
+    M, B and the range of K are `admittance.*`, by default the paper's; the loop is set by `servo.*` and `lag.*`.
     """
     if not 1 <= contact <= 1e9:
         raise InputError(f"The contact's stiffness is {contact}. Give it in N/m, from 1 to 1e9.")
@@ -25,4 +27,5 @@ def stability(contact: float, *, settings: Settings = None, config: str | Path |
     forced = options[AdmittanceSettings]
     axes = max(len(forced.mass or "1"), len(forced.damping or "1"))
     admittance = Admittance.of(forced, axes, sum(forced.stiffness_range) / 2)
-    return Prediction.of(Loop.of_servo(options[ServoSettings]), admittance, contact)
+    loop = LimitedLoop.of(options[LagSettings], options[ServoSettings])
+    return Prediction.of(loop, admittance, contact)

@@ -9,14 +9,17 @@ import numpy as np
 
 from pliant import storage
 from pliant.errors import InputError, unknown
+from pliant.outputs import files_among, require_free
 from pliant.policies.enac_settings import EnacSettings
 from pliant.policies.neuron import Neuron
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
 from pliant.progress import progress_bar
-from pliant.toolkit.catalogue import TaskLike, find_task, reference
+from pliant.toolkit.catalogue import TaskLike, file_named, find_task
 from pliant.toolkit.reaching.settings import is_reaching
 from pliant.toolkit.simulation import Simulation
+from pliant.toolkit.task_copy import TaskCopy
+from pliant.toolkit.task_source import stop_if_loading
 from pliant.workflows.options import General, Options, Settings, Target, gather, require_seed
 from pliant.workflows.results import Training
 from pliant.workflows.skills import RunLike, Setup, open_run
@@ -48,6 +51,7 @@ def train(
     `start_from` goes on from an earlier run of the task, with its settings and, by default, on its robot. The budget
     is `episodes` for eNAC and `steps` for PPO. PPO keeps `out` up to date as it goes, and `resume` takes it up there.
     """
+    stop_if_loading()
     started = time.perf_counter()
     require_seed(seed)
     out = None if out is None else Path(out)
@@ -55,7 +59,8 @@ def train(
         raise InputError("--resume goes on with the run that -o names. Give -o, and leave out --overwrite.")
     resumed = out if resume and out and (out / "run.json").exists() else None  # or else it was killed before that
     if out and not resumed:
-        storage.require_free(out, overwrite)
+        origin = start_from.folder if isinstance(start_from, Run) else start_from
+        require_free(out, overwrite, [origin, file_named(task), *files_among(robot, tool, scene, config)])
     earlier = None if (resumed or start_from) is None else open_run(resumed or start_from or "")
     algo = _learner(task, algo or (earlier and earlier.algo), episodes, steps, resume)
     budget = {key: value for key, value in {"enac.episodes": episodes, "ppo.steps": steps}.items() if value is not None}
@@ -69,7 +74,7 @@ def train(
         if out:
             with storage.new_folder(out, overwrite) as folder:
                 run.write(folder)
-    return Training(run, out, time.perf_counter() - started)
+    return Training(replace(run, folder=out and out.absolute()), out, time.perf_counter() - started)
 
 
 def _learner(task: TaskLike, algo: str | None, episodes: int | None, steps: int | None, resume: bool) -> str:
@@ -96,11 +101,12 @@ def learn(
     """A contact skill, by eNAC."""
     from pliant.policies import training  # loads JAX
 
-    setup, policy = untrained(source, given)
-    name = reference(setup.task)
+    named = find_task(source)
+    setup, policy = untrained(named, given)
+    copy = TaskCopy.of(named)
+    name = copy.name if copy else named.section
     if earlier is not None:
-        if (earlier.task, earlier.algo) != (name, "enac"):
-            raise InputError(f"--from names a run of {earlier.task} by {earlier.algo}. Name one of {name} by enac.")
+        earlier = earlier.continued(name, "enac", copy)
         # A skill that works already is refined with the small steps that its training ended on.
         gentle = {
             "enac.kl": earlier.settings["enac.final_kl"],
@@ -134,4 +140,6 @@ def learn(
     }
     record |= {} if posture is None else {"posture": posture}
     placed = None if posture is None else world
-    return Run(name, "enac", world.robot, seed, setup.options.values(), summary, policy._asdict(), record, placed)
+    if copy:
+        copy.record_training()
+    return Run(name, "enac", world.robot, seed, setup.options.values(), summary, policy._asdict(), record, placed, copy)

@@ -8,8 +8,10 @@ from typing import Any, Literal, cast
 from pliant import storage
 from pliant.arrays import Array
 from pliant.errors import InputError
+from pliant.outputs import files_among, require_free
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
+from pliant.toolkit.catalogue import TaskLike, file_named
 from pliant.toolkit.reaching.settings import is_reaching
 from pliant.transfer import planner
 from pliant.transfer.files import Waypoints, read_poses
@@ -41,6 +43,7 @@ def transfer(
     slow_down: SlowDown = None,
     start: Errand = None,
     goal: Errand = None,
+    task: TaskLike | None = None,
     settings: Settings = None,
     config: str | Path | None = None,
     overwrite: bool = False,
@@ -50,18 +53,21 @@ def transfer(
     Without `base`, the base is searched for. With it, a run's task is searched for unless `task_frame` is given; poses
     are searched for only with `place_task`. `slow_down` stretches a timed path by a factor, or "auto" by what it needs.
     A reaching policy moves from the joints `start` (home by default) to `goal`, and its base is never searched for.
-    Nothing is written if there are violations.
+    `task` names a run's task file, if this user did not train it. Nothing is written if there are violations.
     """
     if out is not None:
-        storage.require_free(out, overwrite)
+        origin = source.folder if isinstance(source, Run) else source
+        require_free(out, overwrite, [origin, file_named(task), *files_among(robot, tool, scene, config)])
     target, given = Target(robot, site, tool, scene, base, task_frame), gather(settings, config)
     if place_task and (base is None or task_frame is not None):
         raise InputError("--place-task searches for the task's frame. Give --base with it, and leave out --task-frame.")
     stored = isinstance(source, Run) or (not isinstance(source, Waypoints) and Path(source).is_dir())
-    run = open_run(cast(RunLike, source)) if stored else None
+    run = open_run(cast(RunLike, source)).with_task(task) if stored else None
+    if run is None and task is not None:
+        raise InputError("--task names the task file of a run, and this is a path of poses. Leave it out.")
     require_no_errand(run and run.task, start, goal)
     if run and is_reaching(run.task):
-        result = transfer_reach(run, target, given, start, goal, first_factor(slow_down))
+        result = transfer_reach(run, target, given, start, goal, first_factor(slow_down), slow_down == "auto")
     elif run:
         result = transfer_skill(run, Setup.of(run, given), target, slow_down)
     else:
@@ -84,7 +90,12 @@ def transfer(
         return result
     with storage.new_folder(out, overwrite) as folder:
         write_plan(result, folder)
-    return replace(result, path=Path(out))
+    return stored_in(result, Path(out))
+
+
+def stored_in(result: Transfer, folder: Path) -> Transfer:
+    assert result.plan is not None
+    return replace(result, path=folder, plan=replace(result.plan, folder=folder.absolute()))
 
 
 def transfer_skill(run: Run, setup: Setup, target: Target, slow_down: SlowDown) -> Transfer:
@@ -95,7 +106,8 @@ def transfer_skill(run: Run, setup: Setup, target: Target, slow_down: SlowDown) 
     stability = setup.rig(setup.world(target))[1]
     skill = {"task": run.task, "algo": run.algo, "stability": asdict(stability)}
     arrays = {"schedule": setup.skill.schedule, **{f"policy.{name}": array for name, array in run.weights.items()}}
-    return _transfer(lambda factor: setup.solve(target, factor), slow_down, setup.options, {"skill": skill}, arrays)
+    result = _transfer(lambda factor: setup.solve(target, factor), slow_down, setup.options, {"skill": skill}, arrays)
+    return replace(result, plan=result.plan and replace(result.plan, task_copy=run.task_copy))
 
 
 def write_plan(result: Transfer, folder: Path) -> None:

@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from pliant import storage
 from pliant.errors import InputError
+from pliant.outputs import files_among, require_new_file
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
 from pliant.progress import in_notebook, progress_bar
@@ -13,13 +14,13 @@ from pliant.report import opengl
 from pliant.report.clip import Clip, Stage
 from pliant.report.page import Animation, Figure, Page, embedded
 from pliant.report.player import player
+from pliant.toolkit.catalogue import TaskLike, file_named
 from pliant.toolkit.reaching.settings import is_reaching
 from pliant.transfer.plan import Plan
 from pliant.workflows import clips
 from pliant.workflows.checking import open_plan
 from pliant.workflows.evaluating import evaluate
 from pliant.workflows.options import Options, Settings, Target, gather, require_seed
-from pliant.workflows.outputs import require_new_file
 from pliant.workflows.reaching import tour
 from pliant.workflows.results import Evaluation
 from pliant.workflows.showing import Shown
@@ -60,6 +61,7 @@ def view(
     task_frame: PoseLike | None = None,
     scene: str | Path | None = None,
     seed: int = 0,
+    task: TaskLike | None = None,
     settings: Settings = None,
     config: str | Path | None = None,
     overwrite: bool = False,
@@ -69,14 +71,15 @@ def view(
 
     `out` is a video (.mp4, .gif) or a page (.html). Without it there is a window, or in Jupyter the page inline.
     A run is shown as `evaluate` would run it; a reaching policy goes to three goals, which `seed` draws.
+    `task` names a run's task file, if this user did not train it. Nothing else needs one.
     """
     require_seed(seed)
     out = None if out is None else Path(out)
     if out and out.suffix.lower() not in (*_VIDEOS, ".html"):
         raise InputError(f"Cannot tell what to write from the name {out}. End it in .mp4, .gif or .html.")
     if out:
-        require_new_file(out, overwrite)
-    clip = _clip(source, Target(robot, site, tool, scene, base, task_frame), gather(settings, config), seed)
+        require_new_file(out, overwrite, [source, file_named(task), *files_among(robot, tool, scene, config)])
+    clip = _clip(source, Target(robot, site, tool, scene, base, task_frame), gather(settings, config), seed, task)
     if out and out.suffix.lower() == ".html":
         with storage.new_file(out) as file:
             file.write_text(View(clip, None).page().html(), "utf-8")
@@ -96,10 +99,10 @@ def _staged(clip: Clip, suffix: str) -> Stage:
     return Stage(clip.filmed(opengl.RATE_HZ))
 
 
-def _clip(source: Any, target: Target, given: dict[str, Any], seed: int) -> Clip:
+def _clip(source: Any, target: Target, given: dict[str, Any], seed: int, task: TaskLike | None) -> Clip:
     path = Path(source) if isinstance(source, str | Path) else None
     if isinstance(source, Run) or (path and (path / "run.json").is_file()):
-        run = open_run(source)
+        run = open_run(source).with_task(task)
         if is_reaching(run.task):
             return clips.of_motion(f"{run.task} on {run.robot}", *tour(run, target, given, seed))
         return clips.of_result(cast(Evaluation, evaluate(run, **vars(target), settings=given)))
@@ -111,5 +114,6 @@ def _clip(source: Any, target: Target, given: dict[str, Any], seed: int) -> Clip
         raise InputError(f"{next(iter(given))} does not apply: a plan or a result is shown as it is. Leave it out.")
     if path or isinstance(source, Plan):
         plan = open_plan(source)
+        plan.require_intact()
         return clips.of_motion(f"The plan on {plan.world.robot}", plan.world, plan.motion)
     return clips.of_result(cast(clips.Moved, source))

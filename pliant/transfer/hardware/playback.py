@@ -18,12 +18,12 @@ from pliant.transfer.hardware.client import Client, Stop
 from pliant.transfer.hardware.lag_fit import fit_lag
 from pliant.transfer.hardware.link import Link
 from pliant.transfer.hardware.log import Log, Recorder
-from pliant.transfer.hardware.probe import NEAR_SPEED, Probe, replayed_peak
+from pliant.transfer.hardware.probe import NEAR_SPEED, Probe
 from pliant.transfer.hardware.programme import Programme
 from pliant.transfer.hardware.segments import Segment
 from pliant.transfer.hardware.sensing import Flange
 from pliant.transfer.hardware.stream import ForceTrip, Reading, Stream
-from pliant.transfer.hardware.touch import Spring
+from pliant.transfer.hardware.touch import Spring, expected_peak
 from pliant.transfer.hardware.yielding import Yielding
 
 _SAME_PLACE, _SAME_WAY = 0.003, np.radians(0.5)
@@ -103,9 +103,8 @@ class _Performance:
         client.greet()
         here = self._identify()
         probe = programme.probe
-        carried = 0.0 if probe else float(programme.main.load[0])
         path = first_move(mover, here, programme.start, programme.speed, probe.settings.reach if probe else 0.0)
-        to_start = mover.segment(path, "start", carried)
+        to_start = mover.segment(path, "start")
         if cause := self._interrupted():
             raise Stop(cause)
         client.start_servo()
@@ -114,7 +113,7 @@ class _Performance:
         self._stream = stream = Stream(
             client, mover, here, self._recorder, programme.guard, programme.sensor, self._interrupted
         )
-        self._zero(carried)
+        self._zero()
         stream.play(to_start)
         if probe:
             self._zero()
@@ -125,7 +124,7 @@ class _Performance:
             stream.play(programme.from_probe)
         self._settle("start", main.load[0])
         if not (probe and probe.contact.sample == 0):
-            self._zero(main.load[0])
+            self._zero(main.load[0] if probe else 0.0)
         stream.play(main, self._yielding(main))
         self._require_arrival()
 
@@ -159,15 +158,15 @@ class _Performance:
         self.mover.require_followable(main, self.programme.scene, self.programme.guard.following)
         return main
 
-    def _zero(self, carried: float = 0.0) -> None:
-        """At rest and touching nothing. Neither a load that trips the guard nor one that is `carried` is zeroed."""
+    def _zero(self, load: float = 0.0) -> None:
+        """At rest and touching nothing. A force that trips the guard is not zeroed, nor any while a `load` is due."""
         stream = self.stream
         still = np.tile(stream.wanted[-1], (round(_ZEROING / self.mover.period), 1))
         try:
-            readings = stream.play(self.mover.segment(still, "zero", carried))
+            readings = stream.play(self.mover.segment(still, "zero", load))
         except ForceTrip as error:
             raise Stop(f"{error} The arm was at rest: it must touch nothing, and tool.mass must be right.") from None
-        if not carried:
+        if not load:
             stream.zero = stream.zero + np.mean([reading.force for reading in readings], axis=0)
 
     def _settle(self, phase: str, load: float) -> None:
@@ -197,7 +196,7 @@ class _Performance:
             if not stability.ok:
                 raise Stop(f"{found} The admittance would be unstable: {stability}. {remedy}")
         model = None if contact.latched else self._yielding(programme.main)
-        peak = model.peak_on(contact, spring) if model else replayed_peak(programme.plan, contact, spring)
+        peak = model.peak_on(contact, spring) if model else expected_peak(programme.plan, contact, spring)
         if not peak <= programme.force_limit:
             raise Stop(
                 f"{found} Playing would load it with {peak:,.0f} N, past the limit of {programme.force_limit:.0f} N. "

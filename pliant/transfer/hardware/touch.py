@@ -11,10 +11,12 @@ from pliant.arrays import Array, norm
 from pliant.models.world import LATCH, Scene, World
 from pliant.transfer.plan import Plan
 
-_PRESSING = 0.5
+PRESSING = 0.5
 """Newtons of planned force that count."""
 _NEAR = 0.005
 """Metres. A tool point that is planned to come this near to a surface is taken to touch it."""
+_PATH_ERROR = 0.0005
+"""Metres by which the arm may press deeper than it is told to."""
 _ALIGNED = np.cos(np.radians(40))
 """The force must grow within this angle of the direction of the push. Friction accounts for some of it."""
 
@@ -59,10 +61,10 @@ class Contact:
 
     @classmethod
     def _from_force(cls, plan: Plan) -> Self | None:
-        """Carrying a load takes an upward force. Any other needs something to press on, though the model lacks it."""
+        """A force needs something to press on, though the model lacks it. A load that is carried is `tool.mass`."""
         force = planned_force(plan)
         size = norm(force)
-        pressing = np.flatnonzero((size > _PRESSING) & (force[:, 2] < 0.95 * size))
+        pressing = np.flatnonzero(size > PRESSING)
         if not len(pressing):
             return None
         first = int(pressing[0])
@@ -89,6 +91,19 @@ class Spring(NamedTuple):
     @property
     def aligned(self) -> bool:
         return self.alignment > _ALIGNED
+
+
+def expected_peak(plan: Plan, contact: Contact, spring: Spring) -> float:
+    """The largest force if the plan's path is followed on the scene as measured, on the worse side of each doubt."""
+    planned = norm(planned_force(plan)).max()
+    stiffness = spring.stiffness + 2 * spring.stiffness_error
+    if contact.latched:
+        return float(planned + stiffness * (abs(spring.offset) + _PATH_ERROR))
+    if plan.task_name:  # a skill's force was simulated on the modelled surface, however that curves
+        depth = planned / contact.stiffness
+    else:
+        depth = ((plan.poses[:, :3, 3] - contact.point) @ contact.push).max()
+    return float(stiffness * max(depth - spring.offset + 2 * spring.offset_error + _PATH_ERROR, 0))
 
 
 def fit_spring(contact: Contact, points: Array, forces: Array) -> Spring | None:

@@ -151,7 +151,8 @@ def test_a_pose_file_that_presses_a_marked_surface_is_probed_too(depth):
     t = np.linspace(0, 2, 60)
     s = pliant.minimum_jerk(t, 2)
     position = np.column_stack([0.55 + 0.03 * s, 0 * s, 0.2 - 0.005 + depth * (2 * s - 1) ** 2])
-    poses = pliant.Waypoints(position, np.tile([0.0, 0, 1, 0], (60, 1)), t)
+    force = np.outer(2000 * np.maximum(0.2 - position[:, 2], 0), [0, 0, -1])
+    poses = pliant.Waypoints(position, np.tile([0.0, 0, 1, 0], (60, 1)), t, force)
     plan = pliant.transfer(poses, base="0,0,0", tool="0,0,0.15", scene=PAD.format(0.1)).plan
     result, emulator = play(plan)
     assert result.ok and result.probe.stiffness == pytest.approx(2000, rel=0.05)

@@ -22,6 +22,7 @@ RARE = {  # kinds of case that the first seeds lack
     289: "a base 0.4 mm in its table",
     781: "rows that are mostly, but not all, within 10 ms",
     814: "the static torque between two rows",
+    989: "the static torque on the lines between close rows",
     1298: "the torque at rest before dense rows",
 }
 

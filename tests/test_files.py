@@ -398,21 +398,6 @@ def test_a_repeated_pose_keeps_its_other_load(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rows", "wrong"),
-    [
-        ([(0, 0), (0.1, 0), (0.1, -900), (0.1, 0), (0.2, 0)], 4),
-        ([(0, -900), (0, 0), (0.1, 0)], 2),
-        ([(0, 5), (0, 5), (0.1, 5), (0.1, -1)], 5),
-    ],
-)
-def test_a_load_that_an_untimed_path_would_skip_is_refused(tmp_path, rows, wrong):
-    text = "x,y,z,fx,fy,fz\n" + "\n".join(f"0.5,{y},0.3,0,0,{force}" for y, force in rows)
-    with pytest.raises(InputError, match=f"row {wrong}: this force acts only while the tool stands still"):
-        poses(tmp_path, text)
-    assert poses(tmp_path, extended(text, "t", "{row}")).force[:, 2].tolist() == [force for _, force in rows]
-
-
-@pytest.mark.parametrize(
     ("velocity", "acceleration"),
     [
         ("v{}", "a{}"),

@@ -147,6 +147,5 @@ def _pose_bodies(spec: mujoco.MjSpec, model: mujoco.MjModel, held: Mapping[int, 
         if any(model.jnt_bodyid[other] == body for other in free):
             name = _own_name(model.joint(joint).name)
             raise InputError(f"{name} shares its body with a finger that the file moves. Give it a column too.")
-        element = spec.body(model.body(body).name)
-        element.set_frame(element.parent.add_frame())  # out of any <frame> that it was in
-        mjcf.set_pose(element, poses.inverse(T_world_body[model.body_parentid[body]]) @ T_world_body[body])
+        T_parent_body = poses.inverse(T_world_body[model.body_parentid[body]]) @ T_world_body[body]
+        mjcf.set_pose_in_body(spec.body(model.body(body).name), T_parent_body)

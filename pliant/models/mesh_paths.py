@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from pliant.errors import InputError
 
 _PACKAGE = "package://"
-_PACKAGE_SUFFIXES = ("_description", "_support")
+_SUFFIX = re.compile(r"_(description|support)$")
 """By ROS's conventions, a folder whose name ends so is a package."""
 
 
@@ -41,6 +41,6 @@ class MeshFinder:
         manifest = folder / "package.xml"
         if manifest.is_file():
             return re.search(rf"<name>\s*{re.escape(package)}\s*</name>".encode(), manifest.read_bytes()) is not None
-        if package in folder.name:
+        if package in folder.name or _SUFFIX.sub("", package) == _SUFFIX.sub("", folder.name):
             return True
-        return self._packages == {package} and not folder.name.endswith(_PACKAGE_SUFFIXES)
+        return self._packages == {package} and not _SUFFIX.search(folder.name)

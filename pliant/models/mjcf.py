@@ -119,6 +119,15 @@ def set_pose(element: Any, T: Array) -> None:
     element.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
 
 
+def set_pose_in_body(element: mujoco.MjsBody | mujoco.MjsSite, T: Array) -> None:
+    """Give a body or a site the pose T in its parent body, whatever `<frame>` it was in and however it was posed."""
+    element.set_frame(element.parent.add_frame())
+    set_pose(element, T)
+    if isinstance(element, mujoco.MjsSite):
+        element.fromto = [np.nan, 0, 0, 0, 0, 0]
+        element.type = mujoco.mjtGeom.mjGEOM_SPHERE
+
+
 def set_inertial(body: mujoco.MjsBody, mass: float, centre: Array, quaternion: Array, moments: Array) -> None:
     """Give a body of a spec this mass, whatever its geoms weigh. `moments` are about the axes of `quaternion`."""
     body.mass, body.ipos, body.iquat, body.inertia = mass, centre, quaternion, moments

@@ -5,7 +5,8 @@ import itertools
 import mujoco
 import numpy as np
 
-from pliant.arrays import Array
+from pliant import poses
+from pliant.arrays import Array, norm
 from pliant.models import mjcf
 from pliant.models.shapes import is_solid
 from pliant.models.world import World
@@ -13,6 +14,8 @@ from pliant.models.world import World
 Pair = tuple[int, int]
 _POSES = 64
 """Random poses in which a pair is measured, to tell whether it is close by design."""
+_HOUSING = 0.15
+"""Metres from the first joint within which a fixed shape is part of its housing."""
 _SEAM = 1e-3
 """Metres. Shapes that are never further apart than this meet by design."""
 
@@ -25,17 +28,17 @@ def solid_geoms(model: mujoco.MjModel) -> dict[str, list[int]]:
     return parts
 
 
-def own_pairs(world: World, clearance: float, model: mujoco.MjModel | None = None) -> dict[Pair, float]:
-    """The distance that each pair of the robot's and the tool's geoms needs, numbered as in `model` or the world's own.
+def own_pairs(world: World, model: mujoco.MjModel, clearance: float) -> dict[Pair, float]:
+    """The distance that each pair of the robot's and the tool's geoms needs, numbered as in `model`.
 
     Left out are shapes on one link, the robot's shapes on neighbouring links, the model's `<exclude>`s, and shapes
     that meet in every pose. A `<pair>` is in all the same. Collision masks leave nothing out: models set them for
     speed, not for safety. Shapes that never have the clearance between them need only not touch.
     """
-    model = world.model if model is None else model
     parts = solid_geoms(model)
-    link = mjcf.link_numbers(model, list(range(world.size)))[model.geom_bodyid]
-    rank = np.searchsorted(np.unique(mjcf.link_numbers(model, list(range(world.size)))), link)
+    link_of_body = mjcf.link_numbers(model, list(range(world.size)))
+    link = link_of_body[model.geom_bodyid]
+    rank = np.searchsorted(np.unique(link_of_body), link)  # a body with several joints is one step
     excluded = {frozenset(divmod(signature, 1 << 16)) for signature in model.exclude_signature.tolist()}
     demanded = {frozenset(pair) for pair in zip(model.pair_geom1.tolist(), model.pair_geom2.tolist(), strict=True)}
     has_neighbours = _on_a_link_proper(model, parts["robot"], link)
@@ -60,7 +63,13 @@ def _on_a_link_proper(model: mujoco.MjModel, geoms: list[int], link: Array) -> s
     """The robot's geoms, but for fixed ones beside its base: the first link can run into a table or a second arm."""
     fixed_bodies = {int(model.geom_bodyid[geom]) for geom in geoms if link[geom] == 0}
     carrying = [body for body in mjcf.bodies_to(model, model.jnt_bodyid[0]) if body in fixed_bodies]
-    return {geom for geom in geoms if link[geom] > 0 or not carrying or model.geom_bodyid[geom] == carrying[-1]}
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    T_geom_world = poses.inverse(poses.pose(data.geom_xpos, data.geom_xquat))
+    from_centre = poses.apply(T_geom_world, data.xanchor[0]) - model.geom_aabb[:, :3]
+    from_joint = norm(np.maximum(np.abs(from_centre) - model.geom_aabb[:, 3:], 0))
+    is_base = np.isin(model.geom_bodyid, carrying[-1:]) | (from_joint <= _HOUSING)
+    return {geom for geom in geoms if link[geom] > 0 or is_base[geom]}
 
 
 def widest_gaps(world: World, model: mujoco.MjModel, pairs: list[Pair], enough: float) -> Array:

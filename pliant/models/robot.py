@@ -6,6 +6,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
+from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.errors import InputError, unknown
 from pliant.models import mjcf, remarks, shapes
@@ -69,6 +70,9 @@ def load_robot(
     joints = _joints_to(model, flange)
     names = [model.joint(joint).name for joint in joints]
     _require_metres(model, flange, source)
+    # MuJoCo attaches to a site as if the site's angles were in the units of the model that it ends up in.
+    site_pose = poses.pose(model.site(flange).pos, model.site(flange).quat)
+    mjcf.set_pose_in_body(spec.site(flange), site_pose)
     home = None if spec.key("home") is None else np.array(model.key("home").qpos[model.jnt_qposadr[joints]])
 
     obstacles = None

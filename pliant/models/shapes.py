@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
+from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.models import mjcf, remarks
 
@@ -27,6 +28,10 @@ _LIGHT = 0.1
 """Kilograms. A lighter body without a shape is a frame, given a token mass to please a simulator."""
 _NO_LENGTH = 1e-3
 """Metres. A link that is shorter is part of a joint of several axes."""
+_FLAT = 1e-4
+"""Metres of half thickness."""
+_HIDDEN_GROUP = 3
+"""Of geoms, which viewers do not draw."""
 _DIRECTIONS = np.array([each for each in itertools.product((-1, 0, 1), repeat=3) if any(each)])
 
 
@@ -105,10 +110,22 @@ def solidify_drawn(spec: mujoco.MjSpec, what: str) -> None:
     probe = PointProbe(spec)
     bare = [geom for geom in drawn if not _has_stand_in(probe, probe.model.geom(geom.name).id)]
     for geom in bare:
-        make_solid(geom)
+        make_solid(_boxed_if_flat(geom, probe.model))
     if bare:
         names = remarks.listed([geom.name for geom in bare])
         remarks.assume(spec, f"Taken as solid, though the {what} only draws them: {names}.")
+
+
+def _boxed_if_flat(geom: mujoco.MjsGeom, model: mujoco.MjModel) -> mujoco.MjsGeom:
+    """The geom itself; or a new, weightless box around a mesh that is too flat to have a convex hull."""
+    compiled = model.geom(geom.name)
+    centre, half_size = model.geom_aabb[compiled.id].reshape(2, 3)
+    if geom.type != mujoco.mjtGeom.mjGEOM_MESH or half_size.min() > _FLAT:
+        return geom
+    box = add_point(geom.parent, f"{geom.name}.box")
+    box.type, box.size, box.group = mujoco.mjtGeom.mjGEOM_BOX, np.maximum(half_size, _FLAT), _HIDDEN_GROUP
+    mjcf.set_pose(box, poses.pose(compiled.pos, compiled.quat) @ poses.pose(centre))
+    return box
 
 
 def _has_stand_in(probe: PointProbe, geom: int) -> bool:

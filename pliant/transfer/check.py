@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pliant.arrays import Array, matvec
+from pliant.arrays import Array, matvec, norm
 from pliant.models.limits import Limits
 from pliant.models.world import World
 from pliant.toolkit.kinematics import POSE, POSITION, Chain, smallest_singular_value
@@ -25,6 +25,10 @@ _UNITS = {
     "torque": ("N·m", "N"),
 }
 """Of a hinge and of a slide."""
+_STRIDE = 16
+"""Samples from one Jacobian whose singular values are always worked out to the next."""
+_INSTANT = 1e-6
+"""Seconds."""
 _ROUND_OFF = 1e-12
 """What arithmetic adds to a value that is exactly at its limit."""
 
@@ -49,18 +53,16 @@ def check(world: World, motion: Motion, gauge: Gauge, excerpt: bool = False) -> 
     coverage.require_cell_nearby(world)
     everything = motion.everything(world)
     course = interpolation.controlled(motion, everything, from_rest=not excerpt)
-    verdict = _judge(world, motion, course, gauge, clear_ends=not excerpt)
-    if course.is_curved:
-        lines = _judge(world, motion, interpolation.straight(motion, everything), gauge, clear_ends=not excerpt)
-        verdict = _with_straight_lines(verdict, lines)
+    verdict = _judge(world, motion, course, gauge, from_rest=not excerpt)
+    if course.is_spline:
+        verdict = _with_straight_lines(verdict, _judge_places(world, motion, gauge))
     violations = [*verdict.violations, *_finger_violations(world, motion)]
     return coverage.completed(replace(verdict, violations=violations), world, motion, gauge)
 
 
 def check_places(world: World, motion: Motion, gauge: Gauge) -> Verdict:
     """Judge only where `motion` goes: ranges, collisions and the torque of standing still, along straight lines."""
-    course = interpolation.straight(motion, motion.everything(world))
-    return coverage.completed(_judge(world, motion, course, gauge, clear_ends=False), world, motion, gauge)
+    return coverage.completed(_judge_places(world, motion, gauge), world, motion, gauge)
 
 
 def refusal(world: World, motion: Motion, violations: list[Violation], gauge: Gauge) -> Verdict:
@@ -68,8 +70,13 @@ def refusal(world: World, motion: Motion, violations: list[Violation], gauge: Ga
     return coverage.completed(Verdict(violations), world, motion, gauge)
 
 
-def _judge(world: World, motion: Motion, course: Course, gauge: Gauge, clear_ends: bool) -> Verdict:
-    measured = _measure(world, course, gauge, clear_ends)
+def _judge_places(world: World, motion: Motion, gauge: Gauge) -> Verdict:
+    course = interpolation.straight(motion, motion.everything(world))
+    return _judge(world, motion, course, gauge, from_rest=False)
+
+
+def _judge(world: World, motion: Motion, course: Course, gauge: Gauge, from_rest: bool) -> Verdict:
+    measured = _measure(world, course, gauge, from_rest)
     limits = world.limits.within(world.stated_limits)
     violations = list(_collisions(course.t, measured.proximity, gauge))
 
@@ -104,7 +111,7 @@ def _judge(world: World, motion: Motion, course: Course, gauge: Gauge, clear_end
     )
 
 
-def _measure(world: World, course: Course, gauge: Gauge, clear_ends: bool) -> _Measured:
+def _measure(world: World, course: Course, gauge: Gauge, from_rest: bool) -> _Measured:
     chain, count = Chain.of(world).on(world.base), len(course.t)
     torque, load, singularity = np.empty((count, world.size)), np.empty((count, world.size)), np.empty(count)
     proximity = Proximity(world, gauge, count)
@@ -118,11 +125,38 @@ def _measure(world: World, course: Course, gauge: Gauge, clear_ends: bool) -> _M
 
         J = chain.linearise(joints[:, : world.size])[1]
         load[rows] = matvec(J[:, :3].mT, force)
-        torque[rows] = np.abs(reading.torque + load[rows]).max(axis=0)
-        singularity[rows] = smallest_singular_value(J[:, : POSE if world.size >= POSE else POSITION])
-    if clear_ends:
-        proximity.require_clear_of_scene(np.array([0, count - 1]), course.joints[[0, -1]])
+        torque[rows] = np.abs(reading.torque + load[rows] + _friction(world, course, rows)).max(axis=0)
+        singularity[rows] = _singularity(
+            J[:, : POSE if world.size >= POSE else POSITION], singularity[:start].min(initial=np.inf)
+        )
+    if from_rest:
+        ends = np.array([0, count - 1])
+        standing = gauge.read(course.joints[ends], world.base, world.frame)
+        torque[ends] = np.maximum(torque[ends], np.abs(standing.torque + load[ends]))
+        proximity.require_clear_of_scene(ends, standing.distance)
     return _Measured(torque, load, singularity, proximity)
+
+
+def _friction(world: World, course: Course, rows: slice) -> Array:
+    """(side, time, joint): the torque against dry friction, from the instant of setting off to that of stopping."""
+    acceleration = course.acceleration[:, rows]
+    moment = _INSTANT * np.array([1, -1])[: len(acceleration), None, None]
+    speed = course.velocity[rows] + moment * acceleration
+    return world.model.dof_frictionloss[: world.size] * np.sign(speed) * (np.abs(speed) > _ROUND_OFF)
+
+
+def _singularity(J: Array, least: float) -> Array:
+    """(time,): the smallest singular value of each Jacobian that could have the least of all, and infinity elsewhere.
+
+    It differs between two matrices by no more than their distance, so every _STRIDE-th one rules out most others.
+    """
+    sampled = smallest_singular_value(J[::_STRIDE])
+    before = np.arange(len(J)) // _STRIDE
+    change = norm((J - J[before * _STRIDE]).reshape(len(J), -1))
+    could_be_least = sampled[before] - change <= min(least, sampled.min())
+    values = np.full(len(J), np.inf)
+    values[could_be_least] = smallest_singular_value(J[could_be_least])
+    return values
 
 
 def _margins(world: World, excess: Array, limit: Array) -> dict[str, float | None]:

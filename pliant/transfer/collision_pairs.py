@@ -84,7 +84,7 @@ def shape_pairs(world: World, model: mujoco.MjModel, clearance: float, contact: 
         return max(clearance, model.geom_margin[first] + model.geom_margin[second])
 
     pairs = []
-    for (first, second), needed in own_pairs(world, clearance, model).items():
+    for (first, second), needed in own_pairs(world, model, clearance).items():
         pairs.append(ShapePair(first, second, clearance_of(first, second) if needed == clearance else needed))
 
     touching = _touching_pairs(world, model, parts["tool"], contact)

@@ -27,7 +27,7 @@ class Reading(NamedTuple):
     room: Array
     """(sample, pair): the distance beyond what each pair needs, negative in a violation."""
     torque: Array
-    """(..., sample, joint), without the load on the tool."""
+    """(..., sample, joint), without the load on the tool and without dry friction."""
 
 
 class Gauge:
@@ -172,9 +172,6 @@ class Gauge:
             if velocity is not None and acceleration is not None:
                 index, mask = self._inertia_index
                 torque[..., rows, :] += matvec(M[:, index] * mask, acceleration[..., rows, :])
-                # A joint that sets off from rest meets its friction too.
-                direction = np.sign(np.where(velocity[rows] == 0, acceleration[..., rows, :], velocity[rows]))
-                torque[..., rows, :] += self._model.dof_frictionloss[:size] * direction
         return sensed, torque
 
 

@@ -21,7 +21,7 @@ _JITTER = 1e-6
 """Seconds by which rows may be further apart than a cycle, since their times are rounded."""
 _LONGEST_STEP = 0.02
 """Radians or metres that a joint moves between two cuts. Gravity's torque then bows by 0.005% between them."""
-_BOW = 2e-5
+_BOW = 5e-5
 """Radians or metres by which a joint may leave the straight line between two cuts."""
 _ACCELERATION_BOW = 2e-3
 """The same for its acceleration, in rad/s², from which the torque is worked out at the cuts."""
@@ -44,28 +44,26 @@ class Course:
     top_speed: Array
     top_acceleration: Array
     """The largest sizes from this sample until the next."""
-    is_curved: bool = False
-    """Whether it leaves the straight lines between rows that state only positions, which some controllers follow."""
+    is_spline: bool = False
+    """Whether it joins rows that state no velocities, between which some controllers go in straight lines instead."""
 
 
 def controlled(motion: Motion, everything: Array, from_rest: bool = True) -> Course:
     """What a controller makes of `motion`, whose joints and the world's others are `everything` (time, joint)."""
-    is_cycle = np.diff(motion.t) <= CYCLE + _JITTER
-    if motion.velocity is not None and len(motion.t) > 1:
-        course = _along_pieces(
-            motion, everything, _hermite(motion.t, motion.joints, motion.velocity, motion.acceleration)
-        )
+    t, joints = motion.t, motion.joints
+    if motion.velocity is not None:
+        if len(t) == 1:
+            return _with_jolts(_streamed(motion, everything, from_rest), motion)
+        course = _along_pieces(motion, everything, _hermite(t, joints, motion.velocity, motion.acceleration))
         return _with_jolts(course, motion) if from_rest else course
 
-    streamed = _streamed(motion, everything, from_rest)
-    if motion.velocity is not None:
-        return _with_jolts(streamed, motion)
-    if is_cycle.all():
-        return streamed
-    ends = np.zeros_like(motion.joints[:2]) if from_rest else streamed.velocity[[0, -1]]
-    pieces = _hermite(motion.t, motion.joints, _spline_velocities(motion.t, motion.joints, ends), None)
-    course = _along_pieces(motion, everything, pieces, streamed, is_cycle)
-    return replace(course, is_curved=len(motion.t) > 2)
+    is_pause = ~np.diff(joints, axis=0).any(axis=1)
+    if (is_pause | (np.diff(t) <= CYCLE + _JITTER)).all():
+        return _streamed(motion, everything, from_rest)
+
+    ends = np.zeros_like(joints[:2]) if from_rest else derivatives(t, joints)[1][[0, -1]]
+    pieces = _hermite(t, joints, _spline_velocities(t, joints, ends), None)
+    return replace(_along_pieces(motion, everything, pieces), is_spline=True)
 
 
 def straight(motion: Motion, everything: Array) -> Course:
@@ -85,14 +83,19 @@ def _force(motion: Motion) -> Array:
 
 def _streamed(motion: Motion, everything: Array, from_rest: bool) -> Course:
     """The rows as setpoints. At rest, the first is also the one before it, and the last the one after."""
-    t, joints = motion.t, motion.joints
-    if from_rest and len(t) > 1:
-        padded_t = np.concatenate([[2 * t[0] - t[1]], t, [2 * t[-1] - t[-2]]])
-        padded = derivatives(padded_t, np.pad(joints, [(1, 1), (0, 0)], mode="edge"))
+    joints, steps = motion.joints, np.diff(motion.t)
+    # A pause is so many cycles without a move, and the arm must stop within the first of them.
+    is_pause = steps > CYCLE + _JITTER
+    cycle = CYCLE if is_pause.all() else np.median(steps[~is_pause])
+    steps = np.where(is_pause, cycle, steps)
+    if from_rest and len(steps):
+        times = np.cumsum(np.concatenate([[0], steps[:1], steps, steps[-1:]]))
+        padded = derivatives(times, np.pad(joints, [(1, 1), (0, 0)], mode="edge"))
         speed, velocity, acceleration = padded[0][1:], padded[1][1:-1], padded[2][1:-1]
     else:
-        speed, velocity, acceleration = derivatives(t, joints)
+        speed, velocity, acceleration = derivatives(np.append(0, np.cumsum(steps)), joints)
         speed = np.pad(speed, [(0, 1), (0, 0)])
+    t = motion.t
     return Course(
         t, everything, _force(motion), velocity, acceleration[None], joints, joints, np.abs(speed), np.abs(acceleration)
     )
@@ -145,37 +148,35 @@ def _hermite(t: Array, joints: Array, velocity: Array, acceleration: Array | Non
     return np.stack([joints[:-1], first, early / 2, cubic, quartic, quintic])
 
 
-def _along_pieces(
-    motion: Motion, everything: Array, pieces: Array, streamed: Course | None = None, is_cycle: Array | None = None
-) -> Course:
-    """The polynomial `pieces`, cut finely. In intervals that are a cycle, the `streamed` course holds instead."""
+def _along_pieces(motion: Motion, everything: Array, pieces: Array) -> Course:
+    """The polynomial `pieces`, cut finely."""
     step = np.diff(motion.t)
     counts = _cuts_needed(pieces, step)
-    if is_cycle is not None:
-        counts[is_cycle] = 1
     row, share = _cuts(counts)
     row, start, end = row[:-1], share[:-1, None], share[:-1, None] + 1 / counts[row[:-1], None]
 
-    by_order = [
-        np.polynomial.polynomial.polyder(pieces, order)[:, row] / step[row, None] ** order for order in range(4)
-    ]
+    by_order = [pieces[:, row]]
+    for _ in range(3):
+        by_order.append(_derivative(by_order[-1]) / step[row, None])
     leaving, arriving = ([_value(polynomial, at) for polynomial in by_order] for at in (start, end))
     lowest, highest = [], []
     for order in range(3):
         turning = _turning_value(by_order[order], start, end, leaving[order + 1], arriving[order + 1])
-        lowest.append(np.minimum(np.minimum(leaving[order], turning), arriving[order] if order == 2 else np.inf))
-        highest.append(np.maximum(np.maximum(leaving[order], turning), arriving[order] if order == 2 else -np.inf))
+        # The next part begins where this one ends, but for the acceleration, which may jump at a row.
+        ends = (leaving[order], arriving[order] if order == 2 else leaving[order])
+        lowest.append(np.fmin(np.minimum(*ends), turning))
+        highest.append(np.fmax(np.maximum(*ends), turning))
 
     def with_last(values: Array, last: Array) -> Array:
         return np.vstack([values, last])
 
     last_joints = motion.joints[-1]
-    last_velocity = np.zeros_like(last_joints) + arriving[1][-1].round(12)
-    acceleration = np.stack([with_last(leaving[2], arriving[2][-1]), np.vstack([leaving[2][0], arriving[2]])])
+    last_velocity, still = arriving[1][-1], np.zeros_like(last_joints)
+    acceleration = np.stack([with_last(leaving[2], still), np.vstack([still, arriving[2]])])
     cuts = np.append(row, len(step) - 1), np.append(start, 1.0)
     joints = _linear(everything, *cuts)
     joints[:-1, : len(last_joints)] = leaving[0]
-    course = Course(
+    return Course(
         _linear(motion.t[:, None], *cuts)[:, 0],
         joints,
         _linear(_force(motion), *cuts),
@@ -186,29 +187,21 @@ def _along_pieces(
         with_last(np.maximum(-lowest[1], highest[1]), np.abs(last_velocity)),
         with_last(np.maximum(-lowest[2], highest[2]), np.abs(arriving[2][-1])),
     )
-    if streamed is not None and is_cycle is not None:
-        _put_back_setpoints(course, streamed, np.append(0, np.cumsum(counts)), is_cycle)
-    return course
-
-
-def _put_back_setpoints(course: Course, streamed: Course, sample_of_row: Array, is_cycle: Array) -> None:
-    """Overwrite, in place, the spline's values at each row that is followed by a cycle and not preceded by a gap."""
-    is_cycle = np.concatenate([[True], is_cycle, [True]])
-    rows = np.flatnonzero(is_cycle[:-1] & is_cycle[1:])
-    for name in ("velocity", "acceleration", "lowest", "highest", "top_speed", "top_acceleration"):
-        getattr(course, name)[..., sample_of_row[rows], :] = getattr(streamed, name)[..., rows, :]
 
 
 def _cuts_needed(pieces: Array, step: Array) -> Array:
     """(interval,): into how many parts each piece is cut. A curve bows from its chord by an eighth of its bend."""
 
-    def bound(order: int) -> Array:
-        return np.abs(np.polynomial.polynomial.polyder(pieces, order)).sum(axis=0).max(axis=1)
+    bounds = []
+    for _ in range(4):
+        pieces = _derivative(pieces)
+        bounds.append(np.abs(pieces).sum(axis=0).max(axis=1))
+    slope, bend, _, snap = bounds
 
-    by_bend = np.sqrt(bound(2) / (8 * _BOW))
-    by_snap = np.sqrt(bound(4) / step**2 / (8 * _ACCELERATION_BOW))
+    by_bend = np.sqrt(bend / (8 * _BOW))
+    by_snap = np.sqrt(snap / step**2 / (8 * _ACCELERATION_BOW))
     # Noise in dense rows makes a huge snap, which a few cuts show just as well.
-    counts = np.maximum(np.maximum(bound(1) / _LONGEST_STEP, by_bend), np.minimum(by_snap, 8 + step / 1e-3))
+    counts = np.maximum(np.maximum(slope / _LONGEST_STEP, by_bend), np.minimum(by_snap, 8 + step / 1e-3))
     return np.ceil(np.maximum(counts, 1)).astype(int)
 
 
@@ -234,12 +227,24 @@ def _linear(values: Array, row: Array, share: Array) -> Array:
     return np.where(share[:, None] == 1, following, values[row] + share[:, None] * (following - values[row]))
 
 
+def _derivative(polynomial: Array) -> Array:
+    """Of polynomials (power, interval, joint)."""
+    return polynomial[1:] * np.arange(1, len(polynomial))[:, None, None]
+
+
 def _value(polynomial: Array, at: Array) -> Array:
-    return np.polynomial.polynomial.polyval(at, polynomial, tensor=False)
+    """Of polynomials (power, ...), by Horner's rule."""
+    value = polynomial[-1].copy()
+    for coefficient in polynomial[-2::-1]:
+        value *= at
+        value += coefficient
+    return value
 
 
 def _turning_value(polynomial: Array, start: Array, end: Array, first_slope: Array, last_slope: Array) -> Array:
-    """(part, joint): the polynomial's value where its slope changes sign before `end`, or else at `start`."""
-    turns = (first_slope * last_slope < 0) & (np.abs(last_slope) > 1e-9 * np.abs(first_slope))
-    share = np.divide(first_slope, first_slope - last_slope, out=np.zeros_like(first_slope), where=turns)
-    return _value(polynomial, start + share * (end - start))
+    """(part, joint): the polynomial's value where its slope changes sign between `start` and `end`, or else NaN."""
+    part, joint = np.nonzero(first_slope * last_slope < 0)
+    share = first_slope[part, joint] / (first_slope[part, joint] - last_slope[part, joint])
+    value = np.full_like(first_slope, np.nan)
+    value[part, joint] = _value(polynomial[:, part, joint], start[part, 0] + share * (end - start)[part, 0])
+    return value

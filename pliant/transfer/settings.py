@@ -29,7 +29,7 @@ class PathSettings(Section):
     free_spin: bool = False
     """Only the direction of the tool's z axis matters."""
     tolerance: float = setting(0.0005, 1e-5, 0.1, "m")
-    """How far an untimed path may bow away from the straight line between two poses."""
+    """How far a path may bow away from the straight line between two poses."""
     accuracy: float = setting(1e-5, 1e-12, 0.01, "m")
     """A pose counts as reached within this many metres and radians. IK always goes as close as it can."""
 

@@ -57,12 +57,11 @@ class Proximity:
             else:
                 pending.append(tuple(np.concatenate(both) for both in zip(*halves, strict=True)))  # pyright: ignore
 
-    def require_clear_of_scene(self, samples: Array, joints: Array) -> None:
+    def require_clear_of_scene(self, samples: Array, distance: Array) -> None:
         """At these samples, what the tool may touch of the task's scene needs the clearance like anything else."""
         gauge = self._gauge
         touched = gauge.touches & gauge.in_scene & np.isfinite(gauge.needed)
         if touched.any():
-            distance = gauge.read(joints, self._world.base, self._world.frame).distance
             room = np.where(touched & (distance < gauge.clearance), distance - gauge.clearance, np.inf)
             self._note(samples, distance, room)
 
@@ -70,7 +69,7 @@ class Proximity:
         """(line,): whether shapes could meet unseen on each. One that fails at an end needs no closer look."""
         sweep = np.abs(end - start) @ self._gauge.sweep.T
         could_meet = (start_room + end_room < sweep) & (sweep > 2 * _RESOLUTION)
-        return could_meet.any(axis=1) & (np.minimum(start_room, end_room) >= 0).all(axis=1)
+        return np.logical_and(could_meet.any(axis=1), np.minimum(start_room, end_room).min(axis=1) >= 0)
 
     def _note(self, samples: Array, distance: Array, room: Array) -> None:
         gauge = self._gauge

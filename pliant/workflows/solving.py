@@ -48,7 +48,9 @@ def solve_ik(
     options = Options(gather(settings, config))
     world = Target(robot, site, tool, None, base).world(options)
     waypoints = (
-        source if isinstance(source, Waypoints) else read_poses(source, options[UnitSettings], options[ColumnSettings])
+        source
+        if isinstance(source, Waypoints)
+        else read_poses(source, options[UnitSettings], options[ColumnSettings], world.fingers)
     )
     path = ToolPath.through(waypoints, options[PathSettings])
     arm, attempts = Arm(Chain.of(world), world.limits, path.fixed), []

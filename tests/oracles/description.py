@@ -78,7 +78,7 @@ class Joint:
 
 @dataclass
 class Link:
-    """A link weighs what its inertial says or, without one, what its shapes do. Drawings neither collide nor weigh."""
+    """A link weighs what its inertial says or, without one, what its shapes do. Drawings weigh nothing."""
 
     name: str
     parent: str | None

@@ -1,6 +1,7 @@
 """A case as a Pinocchio model with coal shapes, built straight from its description."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import coal
 import numpy as np
@@ -10,6 +11,7 @@ from .description import Shape, pose_along, pose_at
 
 GRAVITY = 9.81
 HAIR = 1e-9  # the radius of a line or a point
+STAND_IN = 0.03  # a drawn MJCF geom that sticks out of its link's shapes by more is solid
 
 
 @dataclass(eq=False)
@@ -45,8 +47,10 @@ class Mechanism:
         self.model.gravity.linear = np.array([0, 0, -GRAVITY])
         self.parts = []
         self.frames = {}  # for each link's name: its rigid link, and its pose in that link's joint frame
+        self._drawings = []
         for link in case.arm.links:
             self._add_link(link)
+        self.parts += [drawing for drawing in self._drawings if self._sticks_out(drawing)]
         self._add_tool(case.tool)
         self._add_obstacles(case)
         self.data = self.model.createData()
@@ -72,6 +76,21 @@ class Mechanism:
             pose = pose_at(-joint.anchor)
         self.frames[link.name] = number, pose
         self._attach(link, "robot", number, pose)
+        for index, drawing in enumerate(link.drawings if self.case.arm.format == "mjcf" else []):
+            self._drawings.append(Part(f"{link.name}/drawing {index}", "robot", number, pose @ drawing.pose, drawing))
+
+    def _sticks_out(self, drawing):
+        """Whether a drawn box has a corner, or the middle of an edge or a face, that no shape of its link is near."""
+        solids = [part for part in self.parts if part.link == drawing.link]
+
+        def gap(point, solid):
+            probe, placed = coal.Transform3s(point), coal.Transform3s(solid.pose[:3, :3], solid.pose[:3, 3])
+            request, result = coal.DistanceRequest(), coal.DistanceResult()
+            return coal.distance(coal.Sphere(HAIR), probe, solid.geometry, placed, request, result)
+
+        offsets = np.array([each for each in product((-0.5, 0, 0.5), repeat=3) if any(each)]) * drawing.shape.size
+        points = offsets @ drawing.pose[:3, :3].T + drawing.pose[:3, 3]
+        return any(all(gap(point, solid) > STAND_IN for solid in solids) for point in points)
 
     def _attach(self, link, role, number, pose):
         """Add a link's mass and shapes to a rigid link."""

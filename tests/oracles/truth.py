@@ -15,6 +15,7 @@ MILLIMETRE = 0.001
 BAND = 1.0  # within 1% or 1 mm on the safe side of a limit, a refusal is allowed
 RESOLUTION = 0.01  # an excess below 0.01% or 0.01 mm could be the oracle's own error
 FAR = 10.0  # margins to obstacles are not measured beyond 10 mm
+BASE_SEAT, TIP_GRAZE = 0.001, 0.0001  # how far the manual lets a base sit in its support, and a tip in a surface
 
 
 @dataclass
@@ -107,8 +108,10 @@ def collision_margin(mechanism, paths):
         is_support = second.role == "obstacle" and (second.shape is case.table or is_floor(second.shape))
         if first.link == 0 and is_support and distance > -RESOLUTION * MILLIMETRE:
             continue  # the base stands on it
-        if first.role == "tip" or (first.link == 0 and is_support):
-            strict = lenient = 0
+        if first.link == 0 and is_support:
+            strict, lenient = 0, -BASE_SEAT
+        elif first.role == "tip":
+            strict, lenient = 0, -TIP_GRAZE
         elif second.role == "obstacle":
             strict = lenient = case.clearance
         else:

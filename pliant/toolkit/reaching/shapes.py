@@ -37,7 +37,7 @@ def _pairs(world: World) -> Array:
     model, parts = world.model, solid_geoms(world.model)
     down = [(geom, floor) for geom in parts["robot"] + parts["tool"] for floor in parts["cell"] if _link(world, geom)]
     clears = widest_gaps(world, model, down, _TOUCHING) > _TOUCHING
-    return np.array([*own_pairs(world, 0.0), *itertools.compress(down, clears)], int).reshape(-1, 2)
+    return np.array([*own_pairs(world, model, 0.0), *itertools.compress(down, clears)], int).reshape(-1, 2)
 
 
 def colliding_only(world: World, pairs: Array, margin: float = 0.0) -> mujoco.MjSpec:

@@ -25,7 +25,6 @@ _WIDE = 6.0
 """Metres. No arm works across more than this, or as high."""
 _FARTHEST = 1e4
 """Metres, in any unit."""
-_SAME_POSE = 1e-6
 _QUATERNION_SLACK = 0.05
 """How far from 1 a quaternion's length may be, as when it was typed with one decimal."""
 _LEISURELY_ROWS, _LEISURELY_STEP, _LEISURELY_DURATION = 201, 5.0, 400.0
@@ -76,8 +75,6 @@ def read_poses(
     if quaternion is not None:
         quaternion = quaternion[reading.kept]
     t = reading.times()
-    if t is None and force is not None:
-        _require_time_for_loads(reading, position if quaternion is None else np.hstack([position, quaternion]), force)
     if t is not None and reading.clock is not None:
         angles = position / LEVER if quaternion is None else np.hstack([position / LEVER, 2 * quaternion])
         require_believable(sheet, reading.clock, t, None if _leisurely(t) else angles)
@@ -92,32 +89,6 @@ def _recognise(heading: str) -> str | None:
 def _leisurely(t: Array) -> bool:
     duration = t[-1] - t[0]
     return len(t) <= _LEISURELY_ROWS and duration <= min(_LEISURELY_DURATION, _LEISURELY_STEP * (len(t) - 1))
-
-
-def _require_time_for_loads(reading: Reading, poses: Array, force: Array) -> None:
-    """An untimed path does not dwell at a repeated pose, so it shows only the forces on arrival and on leaving."""
-    moves = norm(np.diff(poses, axis=0)) > _SAME_POSE
-    if not moves.any():  # one pose is held, under each force in turn
-        return
-    rows = np.arange(len(poses))
-    arrivals = np.append(False, moves)
-    departures = np.append(moves, False)
-    arrival = np.maximum.accumulate(np.where(arrivals, rows, -1))
-    departure = np.minimum.accumulate(np.where(departures, rows, len(rows))[::-1])[::-1]
-    padded = np.vstack([force, np.zeros(3)])  # no force, before the first pose and after the last
-    shown = _is_part_of(force, padded[arrival]) | _is_part_of(force, padded[departure])
-    row = first(~shown)
-    if row is not None:
-        raise reading.table.error(
-            int(np.flatnonzero(reading.kept)[row]),
-            "this force acts only while the tool stands still, which an untimed path never does. "
-            "Add a column t that says for how long.",
-        )
-
-
-def _is_part_of(force: Array, whole: Array) -> Array:
-    """(row,): whether `force` points along `whole`, and is no larger."""
-    return norm(force) + norm(whole - force) <= norm(whole) * (1 + 1e-9)
 
 
 def _position(table: Table, units: UnitSettings) -> tuple[Array, float]:

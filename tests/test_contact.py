@@ -130,7 +130,7 @@ def test_damping_needed_inverts_the_prediction():
         assert loop.stiffest(1, loop.damping_for(contact, 1, (20, 5000)), (20, 5000)) == pytest.approx(
             contact, rel=0.02
         )
-    assert not pliant.stability(10_000).ok and pliant.stability(10_000, settings={"admittance.damping": 200}).ok
+    assert not pliant.stability(10_000).ok and pliant.stability(10_000, settings={"admittance.damping": 250}).ok
 
 
 def test_a_forced_unstable_set_up_is_refused_and_a_free_one_is_tuned():

@@ -77,7 +77,7 @@ def transfer(
         waypoints = (
             source
             if isinstance(source, Waypoints)
-            else read_poses(source, options[UnitSettings], options[ColumnSettings])
+            else read_poses(source, options[UnitSettings], options[ColumnSettings], world.fingers)
         )
         moves = "base" if base is None else "task" if place_task else None
 

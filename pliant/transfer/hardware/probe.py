@@ -12,7 +12,7 @@ from pliant.transfer.hardware.client import Stop
 from pliant.transfer.hardware.segments import Mover, Segment
 from pliant.transfer.hardware.settings import ProbeSettings
 from pliant.transfer.hardware.stream import Reading, Stream
-from pliant.transfer.hardware.touch import Contact, Spring, delayed, fit_spring, planned_force
+from pliant.transfer.hardware.touch import Contact, Spring, delayed, fit_spring
 from pliant.transfer.plan import Plan
 
 NEAR_SPEED = 0.05
@@ -21,8 +21,6 @@ _LOADING = 15.0
 """N/s at most, on a scene that is as stiff as planned."""
 _TUG = 0.004
 """Metres by which a latch is pulled at most, unless its spring is too soft to be felt so."""
-_PATH_ERROR = 0.0005
-"""Metres by which the arm may press deeper than it is told to."""
 _REMEDY = "Lower probe.reach, or place the robot elsewhere."
 
 
@@ -109,14 +107,3 @@ class _Limit:
         growth = size - self._recent[0]
         self.reached = growth > 0 and size + 1.5 * growth >= self._force
         return self.reached
-
-
-def replayed_peak(plan: Plan, contact: Contact, spring: Spring) -> float:
-    """The largest force if the plan's path is followed on the scene as measured, on the worse side of each doubt."""
-    force, stiffness = planned_force(plan), spring.stiffness + 2 * spring.stiffness_error
-    if contact.latched:
-        return float(norm(force).max() + stiffness * (abs(spring.offset) + _PATH_ERROR))
-    depth = ((plan.poses[:, :3, 3] - contact.point) @ contact.push).max()
-    if "skill" in plan.notes:  # whose surface may curve towards the tool
-        depth = max(depth, norm(force).max() / contact.stiffness)
-    return float(stiffness * max(depth - spring.offset + 2 * spring.offset_error + _PATH_ERROR, 0))

@@ -15,9 +15,10 @@ from pathlib import Path
 import numpy as np
 
 import pliant
-from benchmarks.harness import RATE, arguments, timed
+from benchmarks.harness import arguments, timed
 from pliant import storage
 from pliant.cli.main import main as perform
+from tests.inputs import RATE
 
 # {n} is the size; a case without one has a single size.
 PATHS = [

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 import pliant
-from benchmarks.harness import RATE, arguments
+from benchmarks.harness import arguments
 from benchmarks.playback import play
+from tests.inputs import RATE
 
 
 def main():

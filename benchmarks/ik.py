@@ -13,11 +13,12 @@ from dm_control.utils.inverse_kinematics import qpos_from_site_pose
 from ssik.prebuilt.kuka import iiwa14_ik
 
 import pliant
-from benchmarks.harness import ARMS, RATE, arguments, smooth_joints, timed, waypoints
+from benchmarks.harness import arguments, timed
 from pliant import poses
 from pliant.models.world import TIP
 from pliant.toolkit.kinematics import POSE, Chain
 from pliant.workflows.options import Options, Target
+from tests.inputs import ARMS, RATE, smooth_joints, waypoints
 
 JACO = files("dm_control") / "third_party/kinova/jaco_arm.xml"
 ROBOTS = {

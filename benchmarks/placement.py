@@ -4,18 +4,19 @@ import numpy as np
 from ssik.prebuilt.kuka import iiwa14_ik
 
 import pliant
-from benchmarks.harness import arguments, smooth_joints, timed, waypoints
+from benchmarks.harness import arguments, timed
 from pliant import poses
+from pliant.toolkit.collision.model import CollisionModel
 from pliant.toolkit.kinematics import Chain
-from pliant.transfer.arm import Arm
-from pliant.transfer.check import check
-from pliant.transfer.gauge import Gauge
-from pliant.transfer.motion import Motion
-from pliant.transfer.path import ToolPath
-from pliant.transfer.placement import Search
-from pliant.transfer.solution import Request
-from pliant.transfer.strain import DEXTEROUS, Strain
+from pliant.toolkit.trajectory import Trajectory
+from pliant.transfer.checks.checker import check
+from pliant.transfer.ik.arm import Arm
+from pliant.transfer.ik.limit_usage import DEXTEROUS, Strain
+from pliant.transfer.planning.path import ToolPath
+from pliant.transfer.planning.placement import Search
+from pliant.transfer.planning.solution import Request
 from pliant.workflows.options import Options, Target
+from tests.inputs import smooth_joints, waypoints
 
 
 def moved(T, rng):
@@ -55,8 +56,8 @@ def ssik_loop(world, T, candidates):
     return tracks
 
 
-def margin_of(world, gauge, t, base, joints):
-    verdict = check(world.placed(base), Motion(t, joints), gauge)
+def margin_of(world, collision_model, t, base, joints):
+    verdict = check(world.placed(base), Trajectory(t, joints), collision_model)
     if any(violation.kind == "collision" for violation in verdict.violations):
         return -1
     return min(*map(verdict.worst_margin, ("position", "velocity", "torque")), verdict.singularity / DEXTEROUS)
@@ -64,20 +65,22 @@ def margin_of(world, gauge, t, base, joints):
 
 def against_ssik(count):
     world, request = Target("iiwa14").world(Options({})), Request("base")
-    chain, gauge, rng, done = Chain.of(world), Gauge(world, 0.005), np.random.default_rng(20), []
+    chain, collision_model, rng, done = Chain.of(world), CollisionModel(world, 0.005), np.random.default_rng(20), []
     while len(done) < count:
         t, true = smooth_joints(world.limits, rng, 700, 0.7, 0.25)
-        if not check(world, Motion(t, true), gauge).ok:
+        if not check(world, Trajectory(t, true), collision_model).ok:
             continue
         T = moved(chain.forward(true), rng)
         path = ToolPath.through(waypoints(T, t), request.path)
-        strain = Strain(world, gauge, Arm(chain, world.limits, path.fixed), path, "base")
+        strain = Strain(world, collision_model, Arm(chain, world.limits, path.fixed), path, "base")
         search = Search(strain, request.placement)
         _, searching = timed(next, search.placements())
         found, whole = timed(pliant.transfer, waypoints(T, t))
         candidates = search.poses(np.unique(np.concatenate(search.tried), axis=0))[0]
         tracks, looping = timed(ssik_loop, world, T, candidates)
-        margins, judging = timed(lambda t=t, tracks=tracks: [margin_of(world, gauge, t, *track) for track in tracks])
+        margins, judging = timed(
+            lambda t=t, tracks=tracks: [margin_of(world, collision_model, t, *track) for track in tracks]
+        )
         done.append((searching, whole, looping, found.margin or 0, max([0, *margins])))
         print(
             f"{len(candidates)} candidates: search {searching:.3f} s, whole transfer {whole:.3f} s, "

@@ -1,6 +1,6 @@
 """Lines, rectangles, rasters and circles as people type them: is each planned, within tolerance, without a warning?
 
-The paths and their judge are those of the tests, in tests/path_oracle.py. The status is 1 if any path fails.
+The paths and their judge are those of the tests, in tests/oracles/paths.py. The status is 1 if any path fails.
 """
 
 import sys
@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.harness import arguments, timed
 from pliant.errors import PliantError
-from tests.path_oracle import KINDS, TOLERANCE, Judge, plain_path
+from tests.oracles.paths import KINDS, TOLERANCE, Judge, plain_path
 
 
 def outcome(seed, folder):

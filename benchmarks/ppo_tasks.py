@@ -14,17 +14,18 @@ from pathlib import Path
 import numpy as np
 
 import pliant
-from benchmarks.harness import RATE, arguments, timed
-from pliant.policies.network import Actor
+from benchmarks.harness import arguments, timed
+from pliant.policies.ppo.network import Actor
 from pliant.policies.reach_evaluation import Runner
-from pliant.toolkit.reaching.arm import Goals
-from pliant.toolkit.reaching.shapes import Collisions
-from pliant.transfer.check import check
-from pliant.transfer.gauge import Gauge
-from pliant.transfer.motion import Motion
-from pliant.transfer.resampling import through_controls
+from pliant.toolkit.collision.model import CollisionModel
+from pliant.toolkit.resampling import through_controls
+from pliant.toolkit.tasks.reaching.arm import Goals
+from pliant.toolkit.tasks.reaching.shapes import Collisions
+from pliant.toolkit.trajectory import Trajectory
+from pliant.transfer.checks.checker import check
 from pliant.workflows.options import Options, Target
 from pliant.workflows.reaching import arm_for
+from tests.inputs import RATE
 
 UNSEEN = 12345
 """The seed of the evaluations. Training draws its goals from another stream."""
@@ -56,11 +57,11 @@ def plans(out, count):
     run, rng = pliant.Run.load(out), np.random.default_rng(UNSEEN)
     arm = arm_for(run.task, Options({}, None, run.settings), Target(), run)
     starts, ends = Collisions(arm.world, arm.pairs, 0.01).draw(rng, 2 * count).reshape(2, count, -1)
-    runner, gauge = Runner(arm, Actor.of(run.weights), randomize=False), Gauge(arm.world, 0.005)
+    runner, collision_model = Runner(arm, Actor.of(run.weights), randomize=False), CollisionModel(arm.world, 0.005)
     found = collections.Counter()
     for path in runner.paths(starts, Goals(arm.goal_at(ends), ends[:, None]), 0):
         joints = through_controls(path[:: runner.task.substeps], arm.period, RATE)
-        violations = check(arm.world, Motion(np.arange(len(joints)) / RATE, joints), gauge).violations
+        violations = check(arm.world, Trajectory(np.arange(len(joints)) / RATE, joints), collision_model).violations
         found[violations[0].kind if violations else "passed"] += 1
     return {"plans": dict(found)}
 

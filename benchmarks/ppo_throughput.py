@@ -8,13 +8,13 @@ import jax
 import numpy as np
 
 from benchmarks.harness import arguments, timed
-from pliant.policies import ppo
-from pliant.policies.ppo_settings import ppo_defaults
-from pliant.policies.ppo_training import Updater, sharded
-from pliant.policies.reach_course import ReachCourse
-from pliant.toolkit.gymnasium_face import GymVectorEnv
-from pliant.toolkit.reaching.episodes import ReachEpisodes
-from pliant.toolkit.reaching.task import Reach
+from pliant.policies.ppo import learner as ppo
+from pliant.policies.ppo.reach_course import ReachCourse
+from pliant.policies.ppo.settings import ppo_defaults
+from pliant.policies.ppo.training import Updater, sharded
+from pliant.toolkit.envs.gymnasium_face import GymVectorEnv
+from pliant.toolkit.tasks.reaching.batch import Reach
+from pliant.toolkit.tasks.reaching.episodes import ReachEpisodes
 from pliant.workflows.options import Options, Target, parse_assignments
 from pliant.workflows.reaching import arm_for
 

@@ -6,10 +6,10 @@ import numpy as np
 import pliant
 from benchmarks.harness import arguments, timed
 from pliant.arrays import norm
-from pliant.toolkit.admittance import advance
-from pliant.toolkit.control import Dynamics, computed_torque
+from pliant.toolkit.control.admittance import advance
+from pliant.toolkit.control.servo import Dynamics, computed_torque
 from pliant.toolkit.kinematics import jacobian, least_norm
-from pliant.toolkit.simulation import Simulation
+from pliant.toolkit.tasks.contact.simulation import Simulation
 from pliant.workflows.training import untrained
 
 

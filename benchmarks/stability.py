@@ -7,13 +7,13 @@ import numpy as np
 
 from benchmarks.harness import arguments
 from pliant import poses
-from pliant.toolkit.admittance import Admittance
-from pliant.toolkit.control import ServoSettings
+from pliant.toolkit.control.admittance import Admittance
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.control.stability import Loop
 from pliant.toolkit.kinematics import POSE, Chain
 from pliant.toolkit.profiles import minimum_jerk
-from pliant.toolkit.simulation import Rig, Simulation, SimulationSettings
-from pliant.toolkit.stability import Loop
-from pliant.toolkit.wall import Wall
+from pliant.toolkit.tasks.contact.simulation import Rig, Simulation, SimulationSettings
+from pliant.toolkit.tasks.contact.wall import Wall
 from pliant.workflows.options import Target
 from pliant.workflows.training import untrained
 

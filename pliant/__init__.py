@@ -3,7 +3,8 @@
 import importlib
 import sys
 import types
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pliant.errors import InputError as InputError
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from pliant.policies.run import Run as Run
     from pliant.toolkit.profiles import cruise as cruise
     from pliant.toolkit.profiles import minimum_jerk as minimum_jerk
-    from pliant.toolkit.task import ContactTask as ContactTask
+    from pliant.toolkit.tasks.contact.task import ContactTask as ContactTask
     from pliant.transfer.files import Waypoints as Waypoints
     from pliant.transfer.plan import Plan as Plan
     from pliant.workflows.calibrating import calibrate as calibrate
@@ -55,7 +56,7 @@ _HOMES = {
     "Run": "policies.run",
     "Plan": "transfer.plan",
     "Waypoints": "transfer.files",
-    "ContactTask": "toolkit.task",
+    "ContactTask": "toolkit.tasks.contact.task",
     "minimum_jerk": "toolkit.profiles",
     "cruise": "toolkit.profiles",
     "PliantError": "errors",
@@ -64,16 +65,39 @@ _HOMES = {
 __all__ = list(_HOMES)  # pyright: ignore[reportUnsupportedDunderAll]
 
 
+def _load(name: str) -> Callable[..., object]:
+    """The public function or class of this name."""
+    return getattr(importlib.import_module(f"pliant.{_HOMES[name]}"), name)
+
+
+class _TransferPackage(types.ModuleType):
+    """`pliant.transfer` names both a subpackage and a function, so calling the subpackage calls the function."""
+
+    def __call__(self, *arguments: object, **options: object) -> object:
+        return _load("transfer")(*arguments, **options)
+
+    @property
+    def __wrapped__(self) -> Callable[..., object]:
+        """Where `inspect.signature`, and so Jupyter's help, finds the parameters."""
+        return _load("transfer")
+
+    def __reduce__(self) -> tuple[Callable[[str], object], tuple[str]]:
+        """So that it can be sent to another process, as a function can."""
+        return _load, ("transfer",)
+
+
 class _Package(types.ModuleType):
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
+        if name == "transfer":
+            return importlib.import_module("pliant.transfer")
         if name not in _HOMES:
             raise AttributeError(f"module 'pliant' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"pliant.{_HOMES[name]}"), name)
+        return _load(name)
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        """Importing the subpackage `pliant.transfer` must not hide the function of that name."""
-        if not (name in _HOMES and isinstance(value, types.ModuleType)):
-            super().__setattr__(name, value)
+    def __setattr__(self, name: str, value: object) -> None:
+        if name == "transfer" and isinstance(value, types.ModuleType):
+            value.__class__ = _TransferPackage
+        super().__setattr__(name, value)
 
     def __dir__(self) -> list[str]:
         return sorted(_HOMES)

@@ -40,6 +40,13 @@ def quaternion(T: Array) -> Array:
     return q / np.copysign(norm(q), q[..., 0])[..., None]
 
 
+def without_sign_flips(quaternions: Array) -> Array:
+    """The same orientations (time, 4), each with the sign that is nearer to the one before."""
+    flips = (quaternions[1:] * quaternions[:-1]).sum(axis=1) < 0
+    signs = np.cumprod(np.append(1, np.where(flips, -1, 1)))
+    return quaternions * signs[:, None]
+
+
 def inverse(T: Array) -> Array:
     result = np.zeros_like(T)
     result[..., :3, :3] = T[..., :3, :3].mT

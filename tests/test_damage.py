@@ -10,9 +10,9 @@ import pytest
 
 import pliant
 from pliant import storage
-from pliant.policies.ppo_run import refresh_run
+from pliant.policies.ppo.run_folder import refresh_run
+from tests.inputs import DATA
 
-DATA = Path(__file__).parent / "data"
 MISSING = object()
 VALUES = [MISSING, None, "text", [], {}, -1, True, [[1, "a"]], {"a": None}]
 PLAN_COMMANDS = [

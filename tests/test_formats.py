@@ -8,8 +8,9 @@ import pytest
 
 import pliant
 from pliant.settings import read_config
+from tests.inputs import DATA
 
-STORED = Path(__file__).parent / "data/format1"
+STORED = DATA / "format1"
 
 
 @pytest.mark.parametrize("name", ["run", "door", "wall-ppo"])

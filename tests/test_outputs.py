@@ -7,8 +7,9 @@ import pytest
 
 import pliant
 from pliant.errors import InputError
+from tests.inputs import DATA
 
-STORED = Path(__file__).parent / "data/format1"
+STORED = DATA / "format1"
 EXPORT = "export out/plan --set scene.measured=true --format"
 
 

@@ -17,6 +17,8 @@ from pliant.models import mjcf
 from pliant.settings import Section, setting
 
 Rate = Literal["velocity", "acceleration"]
+STAND_IN_SPEED, STAND_IN_ACCELERATION = 1.0, 2.0
+"""In rad/s and rad/s²: what planning assumes of an unknown limit. They are gentle, and never make a check pass."""
 _NO_RANGE = "range_unknown"
 _ROUNDING = 2e-3
 """A setting that passes the model's limit by less than this share is that limit, written with fewer digits."""
@@ -95,6 +97,16 @@ class Limits:
     def unknown(self) -> list[str]:
         """The kinds of limit that some joint lacks."""
         return [kind for kind, lacking in self.unknown_joints().items() if lacking.any()]
+
+    @property
+    def planning_velocity(self) -> Array:
+        """The speed limits, with the stand-in for each that is unknown."""
+        return np.nan_to_num(self.velocity, nan=STAND_IN_SPEED)
+
+    @property
+    def planning_acceleration(self) -> Array:
+        """The acceleration limits, with the stand-in for each that is unknown."""
+        return np.nan_to_num(self.acceleration, nan=STAND_IN_ACCELERATION)
 
     @property
     def middle(self) -> Array:

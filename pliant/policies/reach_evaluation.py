@@ -8,9 +8,9 @@ import numpy as np
 
 from pliant import storage
 from pliant.arrays import Array, norm
-from pliant.policies.network import Actor
-from pliant.toolkit.reaching.arm import Goals, ReachingArm
-from pliant.toolkit.reaching.task import Pool, Reach, State
+from pliant.policies.ppo.network import Actor
+from pliant.toolkit.tasks.reaching.arm import Goals, ReachingArm
+from pliant.toolkit.tasks.reaching.batch import Pool, Reach, State
 
 _CHUNK = 1000
 _STRIDE = 3

@@ -9,11 +9,11 @@ from typing import Any, Self
 from pliant import storage
 from pliant.arrays import Array
 from pliant.errors import InputError
+from pliant.models.stored_world import load_world
 from pliant.models.world import World
-from pliant.toolkit.catalogue import TaskLike
-from pliant.toolkit.stored_world import load_world
-from pliant.toolkit.task import ContactTask
-from pliant.toolkit.task_copy import TaskCopy, class_name, open_task, stored_task
+from pliant.toolkit.tasks.catalogue import TaskLike
+from pliant.toolkit.tasks.contact.task import ContactTask
+from pliant.toolkit.tasks.user.stored_copy import TaskCopy, class_name, open_task, stored_task
 
 WEIGHTS, RECORD, MODEL = "weights.safetensors", "record.safetensors", "model.mjz"
 _PLAIN = {"task": str, "algo": str, "robot": str, "seed": int, "settings": dict, "summary": dict}

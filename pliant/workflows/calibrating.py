@@ -13,16 +13,16 @@ from pliant import poses, storage
 from pliant.errors import InputError
 from pliant.outputs import require_new_file
 from pliant.report.page import Figure, Page
-from pliant.toolkit.catalogue import TaskLike
-from pliant.toolkit.control import ServoSettings
-from pliant.transfer import calibration
-from pliant.transfer.calibration import Estimate, Findings
-from pliant.transfer.hardware import protocol, review
-from pliant.transfer.hardware.log import Log, read_log
-from pliant.transfer.hardware.sensing import Flange
-from pliant.transfer.hardware.settings import LagSettings
-from pliant.transfer.hardware.touch import planned_force
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.tasks.catalogue import TaskLike
+from pliant.transfer.drivers.sunrise import protocol
 from pliant.transfer.plan import Plan
+from pliant.transfer.playback import calibration, review
+from pliant.transfer.playback.calibration import Estimate, Findings
+from pliant.transfer.playback.contact import planned_force
+from pliant.transfer.playback.log import Log, read_log
+from pliant.transfer.playback.sensing import Flange
+from pliant.transfer.playback.settings import LagSettings
 from pliant.workflows.checking import open_plan, plan_inputs, task_options
 from pliant.workflows.options import Settings, gather
 from pliant.workflows.playing import hash_of

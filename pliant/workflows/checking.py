@@ -9,14 +9,14 @@ from pliant.models.limits import LimitSettings
 from pliant.models.robot import RobotSettings
 from pliant.models.tool import ToolSettings
 from pliant.poses import PoseLike
-from pliant.toolkit.catalogue import BUILT_IN, TaskLike, file_named
-from pliant.toolkit.control import ServoSettings
-from pliant.toolkit.task import ContactTask
-from pliant.transfer import check as checker
-from pliant.transfer.gauge import Gauge
+from pliant.toolkit.collision.model import CollisionModel
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.tasks.catalogue import BUILT_IN, TaskLike, file_named
+from pliant.toolkit.tasks.contact.task import ContactTask
+from pliant.transfer.checks import checker
+from pliant.transfer.checks.settings import CheckSettings
+from pliant.transfer.checks.verdict import Verdict
 from pliant.transfer.plan import Plan
-from pliant.transfer.settings import CheckSettings
-from pliant.transfer.verdict import Verdict
 from pliant.workflows.options import Options, Settings, Target, gather
 from pliant.workflows.showing import Shown
 
@@ -44,7 +44,7 @@ def check(
     if not isinstance(source, Plan) and not Path(source).is_dir():
         options = Options(given)
         world, motion = target.joint_file(source, options)
-        return Check(**vars(checker.check(world, motion, Gauge(world, options[CheckSettings].clearance))))
+        return Check(**vars(checker.check(world, motion, CollisionModel(world, options[CheckSettings].clearance))))
     plan = open_plan(source)
     target.require_unused("a plan holds its own world, unlike its joints.csv on its own")
     return Check(**vars(overridden(plan, given).check()))
@@ -56,7 +56,7 @@ def open_plan(source: str | Path | Plan) -> Plan:
 
 def overridden(plan: Plan, given: dict[str, Any]) -> Plan:
     """The plan with the limits and clearance that the user has set. Its robot and tool cannot be changed."""
-    planned, options = plan.notes["settings"], options_of(plan, given)
+    planned, options = plan.settings, options_of(plan, given)
     for kind in (RobotSettings, ToolSettings):
         if options[kind] != kind().changed(planned):
             raise InputError(f"The {kind.section}.* settings differ from those that the plan holds. Transfer again.")
@@ -68,7 +68,7 @@ def overridden(plan: Plan, given: dict[str, Any]) -> Plan:
 
 def options_of(plan: Plan, given: dict[str, Any]) -> Options:
     """`given` over the plan's own settings. Those of a user's task are left out, so that its file is not needed."""
-    planned, common = plan.notes["settings"], Options({}).values()
+    planned, common = plan.settings, Options({}).values()
     own = BUILT_IN.get(plan.task_name)
     if own is None:
         given = {key: value for key, value in given.items() if key in common or key not in planned}
@@ -78,7 +78,7 @@ def options_of(plan: Plan, given: dict[str, Any]) -> Options:
 def task_options(plan: Plan, given: dict[str, Any]) -> tuple[Options, ContactTask | None]:
     """`given` over the plan's own settings, and its contact task under them, if it has one."""
     task = plan.contact_task()
-    options = Options(given, task, plan.notes["settings"])
+    options = Options(given, task, plan.settings)
     if options[ServoSettings].rate_hz != plan.rate_hz:
         raise InputError(f"The plan's samples are at {plan.rate_hz:g} Hz. For another servo.rate_hz, transfer again.")
     return options, task and options[ContactTask]

@@ -6,8 +6,8 @@ from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.models.world import World
 from pliant.report.clip import Clip
-from pliant.toolkit.task import Trace
-from pliant.transfer.motion import Motion
+from pliant.toolkit.tasks.contact.task import Trace
+from pliant.toolkit.trajectory import Trajectory
 from pliant.workflows.playing import Played
 from pliant.workflows.results import Evaluation, Rehearsal
 
@@ -15,7 +15,7 @@ Moved = Evaluation | Rehearsal | Played
 """The results that hold a motion."""
 
 
-def of_motion(title: str, world: World, motion: Motion, frame: Array | None = None) -> Clip:
+def of_motion(title: str, world: World, motion: Trajectory, frame: Array | None = None) -> Clip:
     """`frame` (time, 4, 4) moves the task's frame."""
     frame = np.broadcast_to(world.frame, (len(motion.t), 4, 4)) if frame is None else frame
     force = np.zeros((len(motion.t), 3)) if motion.force is None else motion.force
@@ -35,4 +35,4 @@ def of_result(result: Moved) -> Clip:
 
 def _of_trace(title: str, world: World, trace: Trace) -> Clip:
     scene = np.array([trace.scene[name] for name in world.scene_joints]).reshape(-1, len(trace.t)).T
-    return of_motion(title, world, Motion(trace.t, trace.joints, trace.force @ world.frame[:3, :3].T, scene))
+    return of_motion(title, world, Trajectory(trace.t, trace.joints, trace.force @ world.frame[:3, :3].T, scene))

@@ -14,20 +14,20 @@ from pliant.errors import InputError
 from pliant.models.robot import RobotSettings
 from pliant.models.tool import ROD
 from pliant.models.world import World
-from pliant.toolkit.catalogue import TaskLike
-from pliant.toolkit.control import ServoSettings
-from pliant.transfer.hardware import protocol
-from pliant.transfer.hardware.arrival import first_move
-from pliant.transfer.hardware.client import Stop
-from pliant.transfer.hardware.emulated_arm import EmulatedArm
-from pliant.transfer.hardware.emulator import Emulator
-from pliant.transfer.hardware.link import require_port
-from pliant.transfer.hardware.probe import Probe
-from pliant.transfer.hardware.segments import Mover
-from pliant.transfer.hardware.serving import LOOPBACK, listen, serve
-from pliant.transfer.hardware.settings import EmulatorSettings, LagSettings, ProbeSettings
-from pliant.transfer.hardware.touch import Contact
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.tasks.catalogue import TaskLike
+from pliant.transfer.drivers.emulated_arm import EmulatedArm
+from pliant.transfer.drivers.link import require_port
+from pliant.transfer.drivers.sunrise import protocol
+from pliant.transfer.drivers.sunrise.client import Stop
+from pliant.transfer.drivers.sunrise.emulator import Emulator
+from pliant.transfer.drivers.sunrise.serving import LOOPBACK, listen, serve
 from pliant.transfer.plan import Plan
+from pliant.transfer.playback.contact import Contact
+from pliant.transfer.playback.first_move import first_move
+from pliant.transfer.playback.probe import Probe
+from pliant.transfer.playback.segments import Mover
+from pliant.transfer.playback.settings import EmulatorSettings, LagSettings, ProbeSettings
 from pliant.workflows.checking import open_plan, overridden, task_options
 from pliant.workflows.options import Options, Settings, Target, gather
 from pliant.workflows.showing import Shown
@@ -94,9 +94,7 @@ def emulator_for(
     settings, withdrawal = options[EmulatorSettings], 0.0
     if plan is None:
         world = Target(robot).world(options)
-    elif robot in (None, plan.world.robot) and options[RobotSettings] == RobotSettings().changed(
-        plan.notes["settings"]
-    ):
+    elif robot in (None, plan.world.robot) and options[RobotSettings] == RobotSettings().changed(plan.settings):
         world = plan.world
     else:
         other = Target(robot or plan.world.robot).world(options, task and ROD, task and task.scene)
@@ -110,7 +108,7 @@ def emulator_for(
     elif plan:
         start = _start(plan, world, options, at_start)
     if plan and world.latched:
-        during = plan.poses[plan.task[0] : plan.task[1] + 1]
+        during = plan.poses[plan.task_span[0] : plan.task_span[1] + 1]
         withdrawal = float(((during[0, :3, 3] - during[:, :3, 3]) @ during[0, :3, 2]).max().round(3))
     configure = task.configure if task else lambda scene: None
     arm = EmulatedArm(world, configure, start, options[ServoSettings], settings, withdrawal)
@@ -120,7 +118,7 @@ def emulator_for(
 def _start(plan: Plan, world: World, options: Options, at_start: bool) -> Array:
     """Home if `play` could go from there to its first pose, and otherwise that pose."""
     mover = Mover(plan.world, plan.clearance, options[LagSettings], options[ServoSettings])
-    first, contact, probing = plan.motion.joints[0], Contact.of(plan), options[ProbeSettings]
+    first, contact, probing = plan.trajectory.joints[0], Contact.of(plan), options[ProbeSettings]
     with suppress(Stop):
         if contact:
             first = Probe.of(plan, contact, mover, probing).search.joints[0]

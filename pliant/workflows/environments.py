@@ -10,16 +10,16 @@ from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
-from pliant.toolkit.catalogue import BUILT_IN, TaskLike
-from pliant.toolkit.episodes import MAX_EPISODES, ContactEpisodes, Episodes, action_scale
-from pliant.toolkit.reaching.settings import KINDS, is_reaching
+from pliant.toolkit.tasks.catalogue import BUILT_IN, TaskLike
+from pliant.toolkit.tasks.episodes import MAX_EPISODES, ContactEpisodes, Episodes, action_scale
+from pliant.toolkit.tasks.reaching.settings import KINDS, is_reaching
 from pliant.workflows.options import General, Options, Settings, Target, gather
 from pliant.workflows.reaching import arm_for
 from pliant.workflows.skills import RunLike, Setup, open_run, policy_of
 from pliant.workflows.training import untrained
 
 if TYPE_CHECKING:
-    from pliant.toolkit.gymnasium_face import GymEnv, GymVectorEnv
+    from pliant.toolkit.envs.gymnasium_face import GymEnv, GymVectorEnv
 
 
 def _episodes(
@@ -37,7 +37,7 @@ def _episodes(
     run = open_run(task) if stored or isinstance(task, Run) else None  # type: ignore
     target, given, source = Target(robot, site, tool), gather(settings, config), run.task if run else task
     if is_reaching(source):
-        from pliant.toolkit.reaching.episodes import ReachEpisodes  # loads JAX
+        from pliant.toolkit.tasks.reaching.episodes import ReachEpisodes  # loads JAX
 
         options = Options(given, None, run and run.settings)
         return ReachEpisodes(arm_for(str(source), options, target, run), count, options[General].randomize)
@@ -48,7 +48,7 @@ def _episodes(
 
 def gym_env(task: TaskLike | RunLike, *, render_mode: str | None = None, **options: Any) -> "GymEnv":
     """A task, or a run's task as it was trained. `options` are `robot`, `site`, `tool`, `settings` and `config`."""
-    from pliant.toolkit.gymnasium_face import GymEnv
+    from pliant.toolkit.envs.gymnasium_face import GymEnv
 
     return GymEnv(_episodes(task, 1, **options), render_mode)
 
@@ -57,14 +57,14 @@ def gym_vector_env(
     task: TaskLike | RunLike, num_envs: int, *, render_mode: str | None = None, **options: Any
 ) -> "GymVectorEnv":
     """As `gym_env`, with `num_envs` episodes in one batch of physics."""
-    from pliant.toolkit.gymnasium_face import GymVectorEnv
+    from pliant.toolkit.envs.gymnasium_face import GymVectorEnv
 
     return GymVectorEnv(_episodes(task, num_envs, **options), render_mode)
 
 
 def dm_control_env(task: TaskLike | RunLike, *, seed: int | None = None, **options: Any) -> Any:
     """As `gym_env`, but a `dm_control.rl.control.Environment`."""
-    from pliant.toolkit.dm_control_face import environment
+    from pliant.toolkit.envs.dm_control_face import environment
 
     return environment(_episodes(task, 1, **options), seed)
 

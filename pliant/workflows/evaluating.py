@@ -11,12 +11,12 @@ from pliant.errors import InputError, unknown
 from pliant.outputs import files_among, require_new_file
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
-from pliant.toolkit.admittance import AdmittanceSettings
-from pliant.toolkit.catalogue import TaskLike
-from pliant.toolkit.reaching.settings import is_reaching
-from pliant.toolkit.simulation import Simulation
-from pliant.toolkit.task import ContactTask, Trace
-from pliant.transfer.robustness import MODES, Mode
+from pliant.toolkit.control.admittance import AdmittanceSettings
+from pliant.toolkit.tasks.catalogue import TaskLike
+from pliant.toolkit.tasks.contact.simulation import Simulation
+from pliant.toolkit.tasks.contact.task import ContactTask, Trace
+from pliant.toolkit.tasks.reaching.settings import is_reaching
+from pliant.transfer.playback.robustness import MODES, Mode
 from pliant.workflows.options import Settings, Target, gather, require_seed
 from pliant.workflows.reaching import evaluate_reach
 from pliant.workflows.results import Evaluation, ReachEvaluation

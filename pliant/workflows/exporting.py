@@ -8,11 +8,11 @@ from pliant import storage
 from pliant.errors import InputError, unknown
 from pliant.outputs import require_new_bag, require_new_file
 from pliant.policies.run import Run
-from pliant.toolkit.catalogue import TaskLike
-from pliant.transfer.hardware import exports, gates
-from pliant.transfer.hardware.settings import ExportSettings, SceneSettings
+from pliant.toolkit.tasks.catalogue import TaskLike
+from pliant.transfer.checks.verdict import Verdict
 from pliant.transfer.plan import Plan
-from pliant.transfer.verdict import Verdict
+from pliant.transfer.playback import exports, gates
+from pliant.transfer.playback.settings import ExportSettings, SceneSettings
 from pliant.workflows.checking import open_plan, overridden, plan_inputs, task_options
 from pliant.workflows.options import Settings, gather
 from pliant.workflows.showing import Shown, check_json, check_lines
@@ -78,7 +78,7 @@ def export(
         _WRITERS[format](plan, options[ExportSettings], file)
         if out.is_dir():  # the old bag goes into the scratch folder, and vanishes with it
             out.resolve().rename(file.with_name(f"{file.name}.old"))
-    start = ", ".join(f"{angle:.4f}" for angle in plan.motion.joints[0])
+    start = ", ".join(f"{angle:.4f}" for angle in plan.trajectory.joints[0])
     return Export(
         out, verdict, f"Nothing guards it: bring the arm to its first sample, ({start}), before it is played."
     )

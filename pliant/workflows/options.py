@@ -15,25 +15,20 @@ from pliant.models.limits import LimitSettings
 from pliant.models.robot import RobotSettings, load_robot
 from pliant.models.tool import ToolSettings, load_tool
 from pliant.models.world import World, assemble
-from pliant.policies.enac_settings import EnacSettings
-from pliant.policies.ppo_settings import ClusterSettings, PpoSettings
+from pliant.policies.enac.settings import EnacSettings
+from pliant.policies.ppo.settings import ClusterSettings, PpoSettings
 from pliant.settings import Section, flatten, read_config, require_known
-from pliant.toolkit.admittance import AdmittanceSettings
-from pliant.toolkit.control import ServoSettings
-from pliant.toolkit.reaching.settings import ReachSettings
-from pliant.toolkit.simulation import SimulationSettings
-from pliant.toolkit.task import ContactTask
+from pliant.toolkit.control.admittance import AdmittanceSettings
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.tasks.contact.simulation import SimulationSettings
+from pliant.toolkit.tasks.contact.task import ContactTask
+from pliant.toolkit.tasks.reaching.settings import ReachSettings
+from pliant.toolkit.trajectory import Trajectory
+from pliant.transfer.checks.settings import CheckSettings
 from pliant.transfer.files import read_joints
-from pliant.transfer.hardware.settings import HARDWARE_SECTIONS
-from pliant.transfer.motion import Motion
-from pliant.transfer.settings import (
-    CheckSettings,
-    ColumnSettings,
-    PathSettings,
-    PlacementSettings,
-    TimingSettings,
-    UnitSettings,
-)
+from pliant.transfer.files.settings import ColumnSettings, UnitSettings
+from pliant.transfer.planning.settings import PathSettings, PlacementSettings, TimingSettings
+from pliant.transfer.playback.settings import HARDWARE_SECTIONS
 
 DEFAULT_ROBOT = "iiwa14"
 Settings = Mapping[str, Any] | None
@@ -132,7 +127,7 @@ class Target:
             None if self.task_frame is None else poses.parse(self.task_frame, "The task frame"),
         )
 
-    def joint_file(self, path: str | Path, options: Options) -> tuple[World, Motion]:
+    def joint_file(self, path: str | Path, options: Options) -> tuple[World, Trajectory]:
         """The motion in a file of joint samples, and the world in which it takes place."""
         world = self.world(options)
         motion = read_joints(path, world, options[UnitSettings], options[ColumnSettings])

@@ -14,29 +14,29 @@ from pliant import poses
 from pliant.arrays import norm
 from pliant.errors import InputError, PliantError, unknown
 from pliant.outputs import require_new_log
-from pliant.toolkit.admittance import AdmittanceSettings
-from pliant.toolkit.catalogue import TaskLike
-from pliant.toolkit.control import ServoSettings
-from pliant.toolkit.simulation import SimulationSettings
-from pliant.toolkit.stability import Stability
-from pliant.toolkit.task import ContactTask
-from pliant.transfer.acceptance import judge_playback
-from pliant.transfer.hardware import gates, protocol, review
-from pliant.transfer.hardware.lag import LimitedLoop
-from pliant.transfer.hardware.link import Link, SocketLink, require_port
-from pliant.transfer.hardware.log import Log, Recorder
-from pliant.transfer.hardware.playback import perform
-from pliant.transfer.hardware.programme import SLOWEST, Programme
-from pliant.transfer.hardware.segments import Mover
-from pliant.transfer.hardware.sensing import Flange
-from pliant.transfer.hardware.settings import GuardSettings, LagSettings, ProbeSettings, SensorSettings
-from pliant.transfer.hardware.touch import Spring
-from pliant.transfer.hardware.tuning import admittance_for_play
-from pliant.transfer.hardware.yielding import Feedback
+from pliant.toolkit.control.admittance import AdmittanceSettings
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.tasks.catalogue import TaskLike
+from pliant.toolkit.tasks.contact.simulation import SimulationSettings
+from pliant.toolkit.tasks.contact.task import ContactTask
+from pliant.transfer.checks.verdict import Verdict, Violation
+from pliant.transfer.drivers.link import Link, SocketLink, require_port
+from pliant.transfer.drivers.sunrise import protocol
+from pliant.transfer.drivers.sunrise.lag import LimitedLoop
 from pliant.transfer.plan import Plan
-from pliant.transfer.rehearsal import Playback
-from pliant.transfer.robustness import MODES
-from pliant.transfer.verdict import Verdict, Violation
+from pliant.transfer.playback import gates, review
+from pliant.transfer.playback.acceptance import judge_playback
+from pliant.transfer.playback.contact import Spring
+from pliant.transfer.playback.log import Log, Recorder
+from pliant.transfer.playback.programme import SLOWEST, Programme
+from pliant.transfer.playback.rehearsal import Playback
+from pliant.transfer.playback.robustness import MODES
+from pliant.transfer.playback.segments import Mover
+from pliant.transfer.playback.sensing import Flange
+from pliant.transfer.playback.session import perform
+from pliant.transfer.playback.settings import GuardSettings, LagSettings, ProbeSettings, SensorSettings
+from pliant.transfer.playback.tuning import admittance_for_play
+from pliant.transfer.playback.yielding import Feedback
 from pliant.workflows.checking import open_plan, overridden, task_options
 from pliant.workflows.options import Options, Settings, gather
 from pliant.workflows.showing import Shown, check_json, check_lines
@@ -202,10 +202,10 @@ def _feedback(plan: Plan, task: ContactTask | None, options: Options, mode: str,
         raise InputError(f"--mode {mode} needs the plan of a contact skill. Play it with --mode trajectory.")
     if air:
         raise InputError(f"--mode {mode} needs something to press on, and --air has nothing. Leave one of them out.")
-    skill, loop = plan.notes["skill"], LimitedLoop.of(options[LagSettings], options[ServoSettings])
-    admittance = admittance_for_play(task, Stability(**skill["stability"]), options[AdmittanceSettings], loop)
-    weights = {name.removeprefix("policy."): array for name, array in plan.arrays.items() if name.startswith("policy.")}
-    policy = policy_of(skill["algo"], weights) if mode == "policy" else None
+    assert plan.skill is not None
+    loop = LimitedLoop.of(options[LagSettings], options[ServoSettings])
+    admittance = admittance_for_play(task, plan.skill.stability, options[AdmittanceSettings], loop)
+    policy = policy_of(plan.skill.algo, plan.weights) if mode == "policy" else None
     return Feedback(task, admittance, options[SimulationSettings].action_period, policy)
 
 

@@ -1,12 +1,12 @@
 """A run's policy as a Python file that needs NumPy alone."""
 
-from pliant.policies.network import Actor
-from pliant.policies.neuron import Neuron
+from pliant.policies.enac.neuron import Neuron
+from pliant.policies.ppo.network import Actor
 from pliant.policies.run import Run
 from pliant.policies.standalone import standalone
-from pliant.toolkit.reaching.pilot import Pilot
-from pliant.toolkit.reaching.settings import is_reaching
-from pliant.toolkit.simulation import SimulationSettings
+from pliant.toolkit.tasks.contact.simulation import SimulationSettings
+from pliant.toolkit.tasks.reaching.pilot import Pilot
+from pliant.toolkit.tasks.reaching.settings import is_reaching
 from pliant.workflows.options import Options, Target
 from pliant.workflows.reaching import arm_for
 from pliant.workflows.skills import Setup

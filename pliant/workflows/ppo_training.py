@@ -13,22 +13,22 @@ from jax.experimental import multihost_utils
 from pliant import storage
 from pliant.errors import InputError, PliantError
 from pliant.models.world import World
-from pliant.policies import ppo_training
-from pliant.policies.contact_course import ContactCourse
-from pliant.policies.network import Actor
-from pliant.policies.ppo_run import Checkpoint, as_stored, curve_of, refresh_run, write_run
-from pliant.policies.ppo_settings import ClusterSettings, PpoSettings, ppo_defaults
-from pliant.policies.reach_course import ReachCourse
+from pliant.policies.ppo import training as ppo_training
+from pliant.policies.ppo.contact_course import ContactCourse
+from pliant.policies.ppo.network import Actor
+from pliant.policies.ppo.reach_course import ReachCourse
+from pliant.policies.ppo.run_folder import Checkpoint, as_stored, curve_of, refresh_run, write_run
+from pliant.policies.ppo.settings import ClusterSettings, PpoSettings, ppo_defaults
 from pliant.policies.reach_evaluation import Runner
 from pliant.policies.run import Run
 from pliant.progress import progress_bar
-from pliant.toolkit.catalogue import TaskLike, find_task
-from pliant.toolkit.episodes import ContactEpisodes
-from pliant.toolkit.reaching.arm import ReachingArm
-from pliant.toolkit.reaching.settings import ReachSettings, is_reaching
-from pliant.toolkit.reaching.task import Reach
-from pliant.toolkit.task import ContactTask
-from pliant.toolkit.task_copy import TaskCopy
+from pliant.toolkit.tasks.catalogue import TaskLike, find_task
+from pliant.toolkit.tasks.contact.task import ContactTask
+from pliant.toolkit.tasks.episodes import ContactEpisodes
+from pliant.toolkit.tasks.reaching.arm import ReachingArm
+from pliant.toolkit.tasks.reaching.batch import Reach
+from pliant.toolkit.tasks.reaching.settings import ReachSettings, is_reaching
+from pliant.toolkit.tasks.user.stored_copy import TaskCopy
 from pliant.workflows.options import General, Options, Target
 from pliant.workflows.reaching import arm_for
 from pliant.workflows.skills import Setup

@@ -10,23 +10,23 @@ from pliant import poses, storage
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.models.limits import LimitSettings
-from pliant.models.pairs import solid_geoms
 from pliant.models.robot import BUILT_IN
 from pliant.models.world import World
-from pliant.policies.network import Actor
+from pliant.policies.ppo.network import Actor
 from pliant.policies.run import Run
-from pliant.toolkit.control import ServoSettings
+from pliant.toolkit.collision.own_pairs import solid_geoms
+from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.kinematics import POSITION, Chain
-from pliant.toolkit.reaching.arm import Goals, ReachingArm
-from pliant.toolkit.reaching.controller import JOINTS
-from pliant.toolkit.reaching.settings import KINDS, OWN_ROBOT, ReachSettings, is_reaching
-from pliant.toolkit.reaching.shapes import Collisions
-from pliant.transfer.hardware.settings import LagSettings
-from pliant.transfer.motion import Motion
+from pliant.toolkit.tasks.reaching.arm import Goals, ReachingArm
+from pliant.toolkit.tasks.reaching.controller import JOINTS
+from pliant.toolkit.tasks.reaching.settings import KINDS, OWN_ROBOT, ReachSettings, is_reaching
+from pliant.toolkit.tasks.reaching.shapes import Collisions
+from pliant.toolkit.trajectory import Trajectory, around_task
+from pliant.transfer.checks.settings import CheckSettings
+from pliant.transfer.checks.verdict import Violation
 from pliant.transfer.plan import Plan
-from pliant.transfer.settings import CheckSettings
-from pliant.transfer.slowing import Controls
-from pliant.transfer.verdict import Violation
+from pliant.transfer.planning.slowing import Controls
+from pliant.transfer.playback.settings import LagSettings
 from pliant.workflows.options import General, Options, Target
 from pliant.workflows.results import ReachEvaluation, Transfer
 
@@ -80,7 +80,7 @@ def evaluate_reach(
     return ReachEvaluation(run.robot, scores.summary(), scores)
 
 
-def tour(run: Run, target: Target, given: dict[str, Any], seed: int) -> tuple[World, Motion, Array]:
+def tour(run: Run, target: Target, given: dict[str, Any], seed: int) -> tuple[World, Trajectory, Array]:
     """The policy on its way to three drawn goals in turn, and the goal (time, 4, 4) at each sample."""
     from pliant.policies.reach_evaluation import Runner  # loads JAX
 
@@ -92,7 +92,7 @@ def tour(run: Run, target: Target, given: dict[str, Any], seed: int) -> tuple[Wo
         paths.append(runner.paths(start, goals, 0)[0])
         frames.append(arm.pose_of(goals.goal).repeat(len(paths[-1]), axis=0))
     joints = np.concatenate(paths)
-    return arm.world, Motion(runner.timestep * np.arange(len(joints)), joints), np.concatenate(frames)
+    return arm.world, Trajectory(runner.timestep * np.arange(len(joints)), joints), np.concatenate(frames)
 
 
 def _joints(value: Any, arm: ReachingArm, what: str) -> Array:
@@ -172,7 +172,7 @@ def transfer_reach(
     servo, clearance = options[ServoSettings], options[CheckSettings].clearance
     controls = Controls(world, joints, arm.period, servo, options[LagSettings], clearance)
     timed = controls.timed(slow_down)
-    misses = _misses(arm, errors, float(timed.motion.t[-1]))
+    misses = _misses(arm, errors, float(timed.trajectory.t[-1]))
     slower = controls.slowed(timed) if (as_needed or timed.verdict.violations) and not misses else None
     if slower and as_needed:
         timed = slower
@@ -184,12 +184,20 @@ def transfer_reach(
     plan = margin = None
     factor = slower and slower.slow_down
     if not verdict.violations:
-        motion, factor = timed.motion, timed.slow_down
-        notes = {"check": verdict.to_json(), "slow_down": factor, "reach": _room(arm, errors)}
-        notes["settings"] = options.values()
+        motion, factor = timed.trajectory, timed.slow_down
         tool = Chain.of(world).on(world.base).forward(motion.joints)
-        policy = {f"policy.{name}": array for name, array in run.weights.items()}
-        plan = Plan(world, motion, tool, servo.rate_hz, (0, len(tool) - 1), clearance, notes, policy)
+        plan = Plan(
+            world,
+            replace(motion, phases=around_task(0, len(tool) - 1, len(tool))),
+            tool,
+            servo.rate_hz,
+            clearance,
+            options.values(),
+            factor,
+            weights=run.weights,
+            goal_room=_room(arm, errors),
+            findings={"check": verdict.to_json()},
+        )
         margin = min(map(verdict.worst_margin, ("position", "velocity", "torque")))
     return Transfer(
         verdict, plan, None, world.robot, world.base, world.frame, margin, 1000 * errors[0], factor, None, None

@@ -5,18 +5,18 @@ from typing import Any, cast
 
 from pliant.errors import InputError, PliantError, unknown
 from pliant.outputs import require_new_file, require_new_log
-from pliant.toolkit.admittance import AdmittanceSettings
-from pliant.toolkit.catalogue import TaskLike
-from pliant.toolkit.control import ServoSettings
-from pliant.toolkit.rigging import rig_up
-from pliant.toolkit.simulation import SimulationSettings
-from pliant.transfer.acceptance import judge_playback
-from pliant.transfer.hardware import gates
-from pliant.transfer.hardware.serving import SimulatedLink
-from pliant.transfer.hardware.settings import GuardSettings
+from pliant.toolkit.control.admittance import AdmittanceSettings
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.tasks.catalogue import TaskLike
+from pliant.toolkit.tasks.contact.rigging import rig_up
+from pliant.toolkit.tasks.contact.simulation import SimulationSettings
+from pliant.transfer.checks.verdict import Verdict
+from pliant.transfer.drivers.sunrise.serving import SimulatedLink
 from pliant.transfer.plan import Plan
-from pliant.transfer.rehearsal import play_on_servo
-from pliant.transfer.verdict import Verdict
+from pliant.transfer.playback import gates
+from pliant.transfer.playback.acceptance import judge_playback
+from pliant.transfer.playback.rehearsal import play_on_servo
+from pliant.transfer.playback.settings import GuardSettings
 from pliant.workflows.checking import open_plan, overridden, plan_inputs, task_options
 from pliant.workflows.emulating import emulator_for
 from pliant.workflows.evaluating import write_trace

@@ -8,16 +8,16 @@ import numpy as np
 
 from pliant import poses
 from pliant.arrays import Array, norm
-from pliant.policies.ppo_run import curve_of
+from pliant.policies.ppo.run_folder import curve_of
 from pliant.policies.run import Run
 from pliant.report import figures, ppo_figures
 from pliant.report.page import Animation, Figure, Page, embedded
 from pliant.report.playback_figures import against_plan
 from pliant.report.player import player
-from pliant.toolkit.stability import Stability
-from pliant.toolkit.task import ContactTask, Trace
-from pliant.transfer.hardware.touch import planned_force
-from pliant.transfer.verdict import Verdict, describe
+from pliant.toolkit.control.stability import Stability
+from pliant.toolkit.tasks.contact.task import ContactTask, Trace
+from pliant.transfer.checks.verdict import Verdict, describe
+from pliant.transfer.playback.contact import planned_force
 from pliant.workflows import clips
 from pliant.workflows.calibrating import Calibration
 from pliant.workflows.exporting import Export
@@ -94,7 +94,7 @@ def _transfer(result: Transfer) -> Page:
     if result.tolerance:
         facts["Mounting tolerance"] = result.mounting_advice()
     if result.plan:
-        facts["Plan"] = f"{len(result.plan.motion.t):,} samples over {result.plan.motion.t[-1]:.2f} s"
+        facts["Plan"] = f"{len(result.plan.trajectory.t):,} samples over {result.plan.trajectory.t[-1]:.2f} s"
     if result.plan and result.floor_map:
         note = "The worst margin in position, speed, torque and singularity, at a few poses of the path."
         page.figures.append(Figure("Placement", note, embedded(draw_floor_map(result).encode())))
@@ -231,11 +231,11 @@ def _ellipses(task: ContactTask, episode: Trace) -> list[Figure]:
 def _two_robots(trained_on: str, setup: Setup, rehearsal: Rehearsal) -> Figure:
     plan, playback, episode = rehearsal.plan, rehearsal.playback, setup.skill.episode
     assert playback is not None
-    robot, during = plan.world.robot, playback.trace.between(*plan.task)
+    robot, during = plan.world.robot, playback.trace.between(*plan.task_span)
     name, force = next(iter(setup.task.signals(episode).items()))
     paths = {trained_on: episode.position, robot: during.position}
     loads = {trained_on: (episode.t, force), robot: (during.t, setup.task.signals(during)[name])}
-    lag = 1000 * norm(playback.planned - playback.trace.position)[plan.task[0] : plan.task[1] + 1]
+    lag = 1000 * norm(playback.planned - playback.trace.position)[plan.task_span[0] : plan.task_span[1] + 1]
     note = "The learned motion, and its rehearsal on the simulated joint servo. The servo lags along the path."
     drawing = figures.comparison(paths, loads, (during.t, lag), _label(name))
     return Figure(f"{trained_on} against {robot}", note, drawing, True)

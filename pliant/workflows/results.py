@@ -10,14 +10,14 @@ from pliant import poses
 from pliant.arrays import Array
 from pliant.models.world import World
 from pliant.policies.run import Run
-from pliant.toolkit.stability import Stability
-from pliant.toolkit.task import ContactTask, Trace
-from pliant.transfer.placement import FloorMap
+from pliant.toolkit.control.stability import Stability
+from pliant.toolkit.tasks.contact.task import ContactTask, Trace
+from pliant.transfer.checks.verdict import Verdict, Violation
 from pliant.transfer.plan import Plan
-from pliant.transfer.rehearsal import Playback
-from pliant.transfer.robustness import Study
-from pliant.transfer.tolerance import Tolerance
-from pliant.transfer.verdict import Verdict, Violation
+from pliant.transfer.planning.mounting import Tolerance
+from pliant.transfer.planning.placement import FloorMap
+from pliant.transfer.playback.rehearsal import Playback
+from pliant.transfer.playback.robustness import Study
 from pliant.workflows.showing import Shown, check_json, check_lines
 
 if TYPE_CHECKING:
@@ -159,7 +159,9 @@ class Transfer(Shown):
         if self.plan:
             slowed = f", slowed by {self.slow_down:g}" if self.slow_down not in (None, 1) else ""
             written = f"; written to {self.path}" if self.path else ""
-            lines.append(f"{len(self.plan.motion.t):,} samples over {self.plan.motion.t[-1]:.2f} s{slowed}{written}")
+            lines.append(
+                f"{len(self.plan.trajectory.t):,} samples over {self.plan.trajectory.t[-1]:.2f} s{slowed}{written}"
+            )
         return "\n".join(lines)
 
 

@@ -7,19 +7,19 @@ from typing import Any
 from pliant import storage
 from pliant.outputs import files_among, require_free
 from pliant.poses import PoseLike
-from pliant.toolkit.admittance import AdmittanceSettings
-from pliant.toolkit.catalogue import TaskLike, file_named, find_task
-from pliant.toolkit.control import ServoSettings
-from pliant.toolkit.reaching.settings import is_reaching
-from pliant.toolkit.stability import Stability
-from pliant.toolkit.task import ContactTask
-from pliant.toolkit.task_source import stop_if_loading
-from pliant.transfer.acceptance import judge_scores
-from pliant.transfer.hardware.lag import LimitedLoop
-from pliant.transfer.hardware.settings import LagSettings
-from pliant.transfer.hardware.tuning import admittance_for_play
-from pliant.transfer.robustness import Study, study
-from pliant.transfer.verdict import Violation
+from pliant.toolkit.control.admittance import AdmittanceSettings
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.control.stability import Stability
+from pliant.toolkit.tasks.catalogue import TaskLike, file_named, find_task
+from pliant.toolkit.tasks.contact.task import ContactTask
+from pliant.toolkit.tasks.reaching.settings import is_reaching
+from pliant.toolkit.tasks.user.source import stop_if_loading
+from pliant.transfer.checks.verdict import Violation
+from pliant.transfer.drivers.sunrise.lag import LimitedLoop
+from pliant.transfer.playback.acceptance import judge_scores
+from pliant.transfer.playback.robustness import Study, study
+from pliant.transfer.playback.settings import LagSettings
+from pliant.transfer.playback.tuning import admittance_for_play
 from pliant.workflows.options import DEFAULT_ROBOT, Settings, Target, gather, require_seed
 from pliant.workflows.reaching import Errand, complete_errand, require_no_errand, transfer_reach
 from pliant.workflows.rehearsing import on_emulator, on_servo
@@ -99,7 +99,7 @@ def _contact(
     if plan := moved.plan:
         rehearsal = on_servo(plan, {})
         if moved.slow_down == 1:  # the policy and the schedule run at the task's own pace
-            posture = plan.motion.joints[plan.task[0] : plan.task[1] + 1]
+            posture = plan.trajectory.joints[plan.task_span[0] : plan.task_span[1] + 1]
             robustness = study(setup.task, setup.skill, setup.rig(plan.world, posture)[0], learning["seed"])
     loop = LimitedLoop.of(setup.options[LagSettings], setup.options[ServoSettings])
     admittance = admittance_for_play(setup.task, simulated, setup.options[AdmittanceSettings], loop)

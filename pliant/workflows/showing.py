@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from pliant.transfer.verdict import Verdict, Violation, describe
+from pliant.transfer.checks.verdict import Verdict, Violation, describe
 
 _CHECK_KEYS = ("unchecked", "violations", "reasons", "waived", "waived_violations", "read")
 

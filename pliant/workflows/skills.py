@@ -13,22 +13,30 @@ from pliant.errors import InputError, PliantError
 from pliant.models.robot import load_robot
 from pliant.models.tool import ROD
 from pliant.models.world import World, assemble
-from pliant.policies.network import Actor
-from pliant.policies.neuron import Neuron
+from pliant.policies.enac.neuron import Neuron
+from pliant.policies.ppo.network import Actor
 from pliant.policies.run import Run
-from pliant.toolkit.admittance import AdmittanceSettings
-from pliant.toolkit.catalogue import TaskLike, file_named
-from pliant.toolkit.control import ServoSettings
+from pliant.toolkit.control.admittance import AdmittanceSettings
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.control.stability import Stability
 from pliant.toolkit.kinematics import POSITION
-from pliant.toolkit.rigging import rig_up, stiffest
-from pliant.toolkit.simulation import Policy, Rig, Simulation, SimulationSettings, fixed_coordinates, torque_gains
-from pliant.toolkit.stability import Stability
-from pliant.toolkit.task import ContactTask, Trace
-from pliant.transfer import planner
-from pliant.transfer.contact import contact_waypoints
-from pliant.transfer.robustness import Skill
-from pliant.transfer.settings import CheckSettings, PathSettings, PlacementSettings, TimingSettings
-from pliant.transfer.solution import Request, Solution
+from pliant.toolkit.tasks.catalogue import TaskLike, file_named
+from pliant.toolkit.tasks.contact.rigging import rig_up, stiffest
+from pliant.toolkit.tasks.contact.simulation import (
+    Policy,
+    Rig,
+    Simulation,
+    SimulationSettings,
+    fixed_coordinates,
+    torque_gains,
+)
+from pliant.toolkit.tasks.contact.task import ContactTask, Trace
+from pliant.transfer.checks.settings import CheckSettings
+from pliant.transfer.planning import planner
+from pliant.transfer.planning.settings import PathSettings, PlacementSettings, TimingSettings
+from pliant.transfer.planning.skill_path import contact_waypoints
+from pliant.transfer.planning.solution import Request, Solution
+from pliant.transfer.playback.robustness import Skill
 from pliant.workflows.options import Options, Target
 
 RunLike = str | Path | Run
@@ -127,4 +135,4 @@ class Setup:
         solution, (first, last) = self.solve(target)
         if solution.verdict.violations:
             raise PliantError(f"{solution.world.robot} cannot follow this skill: {solution.verdict.violations[0]}")
-        return solution.world, solution.motion.joints[first : last + 1]
+        return solution.world, solution.trajectory.joints[first : last + 1]

@@ -8,12 +8,13 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.poses import PoseLike
 from pliant.toolkit.kinematics import Chain
-from pliant.transfer.arm import Arm
+from pliant.toolkit.trajectory import derivatives
 from pliant.transfer.files import Waypoints, read_poses
-from pliant.transfer.ik import curves
-from pliant.transfer.motion import derivatives
-from pliant.transfer.path import ToolPath
-from pliant.transfer.settings import ColumnSettings, PathSettings, UnitSettings
+from pliant.transfer.files.settings import ColumnSettings, UnitSettings
+from pliant.transfer.ik.arm import Arm
+from pliant.transfer.ik.graph import curves
+from pliant.transfer.planning.path import ToolPath
+from pliant.transfer.planning.settings import PathSettings
 from pliant.workflows.options import Options, Settings, Target, gather
 from pliant.workflows.showing import Shown
 

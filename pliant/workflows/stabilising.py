@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from pliant.errors import InputError
-from pliant.toolkit.admittance import Admittance, AdmittanceSettings
-from pliant.toolkit.control import ServoSettings
-from pliant.toolkit.stability import Stability
-from pliant.transfer.hardware.lag import LimitedLoop
-from pliant.transfer.hardware.settings import LagSettings
+from pliant.toolkit.control.admittance import Admittance, AdmittanceSettings
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.control.stability import Stability
+from pliant.transfer.drivers.sunrise.lag import LimitedLoop
+from pliant.transfer.playback.settings import LagSettings
 from pliant.workflows.options import Options, Settings, gather
 from pliant.workflows.showing import Shown
 

@@ -10,16 +10,16 @@ import numpy as np
 from pliant import storage
 from pliant.errors import InputError, unknown
 from pliant.outputs import files_among, require_free
-from pliant.policies.enac_settings import EnacSettings
-from pliant.policies.neuron import Neuron
+from pliant.policies.enac.neuron import Neuron
+from pliant.policies.enac.settings import EnacSettings
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
 from pliant.progress import progress_bar
-from pliant.toolkit.catalogue import TaskLike, file_named, find_task
-from pliant.toolkit.reaching.settings import is_reaching
-from pliant.toolkit.simulation import Simulation
-from pliant.toolkit.task_copy import TaskCopy
-from pliant.toolkit.task_source import stop_if_loading
+from pliant.toolkit.tasks.catalogue import TaskLike, file_named, find_task
+from pliant.toolkit.tasks.contact.simulation import Simulation
+from pliant.toolkit.tasks.reaching.settings import is_reaching
+from pliant.toolkit.tasks.user.source import stop_if_loading
+from pliant.toolkit.tasks.user.stored_copy import TaskCopy
 from pliant.workflows.options import General, Options, Settings, Target, gather, require_seed
 from pliant.workflows.results import Training
 from pliant.workflows.skills import RunLike, Setup, open_run
@@ -99,7 +99,7 @@ def learn(
     source: TaskLike, target: Target, given: dict[str, Any], seed: int, earlier: Run | None, progress: bool
 ) -> Run:
     """A contact skill, by eNAC."""
-    from pliant.policies import training  # loads JAX
+    from pliant.policies.enac import training  # loads JAX
 
     named = find_task(source)
     setup, policy = untrained(named, given)

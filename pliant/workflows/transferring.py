@@ -1,24 +1,25 @@
 """`pliant transfer`."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Literal, cast
 
 from pliant import storage
-from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.outputs import files_among, require_free
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
-from pliant.toolkit.catalogue import TaskLike, file_named
-from pliant.toolkit.reaching.settings import is_reaching
-from pliant.transfer import planner
+from pliant.toolkit.tasks.catalogue import TaskLike, file_named
+from pliant.toolkit.tasks.reaching.settings import is_reaching
+from pliant.toolkit.trajectory import around_task
+from pliant.transfer.checks.settings import CheckSettings
 from pliant.transfer.files import Waypoints, read_poses
-from pliant.transfer.hardware.settings import SceneSettings
-from pliant.transfer.plan import Plan
-from pliant.transfer.settings import CheckSettings, ColumnSettings, UnitSettings
-from pliant.transfer.solution import Solution
+from pliant.transfer.files.settings import ColumnSettings, UnitSettings
+from pliant.transfer.plan import Plan, PlannedSkill
+from pliant.transfer.planning import planner
+from pliant.transfer.planning.solution import Solution
+from pliant.transfer.playback.settings import SceneSettings
 from pliant.workflows.options import Options, Settings, Target, gather
 from pliant.workflows.reaching import Errand, require_no_errand, transfer_reach
 from pliant.workflows.results import Transfer
@@ -104,10 +105,11 @@ def transfer_skill(run: Run, setup: Setup, target: Target, slow_down: SlowDown) 
             target, base=setup.options[SceneSettings].base, task_frame=setup.options[SceneSettings].task_frame
         )
     stability = setup.rig(setup.world(target))[1]
-    skill = {"task": run.task, "algo": run.algo, "stability": asdict(stability)}
-    arrays = {"schedule": setup.skill.schedule, **{f"policy.{name}": array for name, array in run.weights.items()}}
-    result = _transfer(lambda factor: setup.solve(target, factor), slow_down, setup.options, {"skill": skill}, arrays)
-    return replace(result, plan=result.plan and replace(result.plan, task_copy=run.task_copy))
+    result = _transfer(lambda factor: setup.solve(target, factor), slow_down, setup.options)
+    if result.plan is None:
+        return result
+    skill = PlannedSkill(run.task, run.algo, stability, setup.skill.schedule)
+    return replace(result, plan=replace(result.plan, skill=skill, weights=run.weights, task_copy=run.task_copy))
 
 
 def write_plan(result: Transfer, folder: Path) -> None:
@@ -133,13 +135,7 @@ def first_factor(slow_down: SlowDown) -> float:
     return float(slow_down)
 
 
-def _transfer(
-    solve: Callable[[float], Solved],
-    slow_down: SlowDown,
-    options: Options,
-    notes: dict[str, Any] | None = None,
-    arrays: dict[str, Array] | None = None,
-) -> Transfer:
+def _transfer(solve: Callable[[float], Solved], slow_down: SlowDown, options: Options) -> Transfer:
     solution, task = solve(first_factor(slow_down))
     if slow_down == "auto" and solution.slow_down_needed:
         solution, task = solve(solution.slow_down_needed)
@@ -160,21 +156,14 @@ def _transfer(
     )
     if not passed:
         return result
-    notes = {
-        "check": verdict.to_json(),
-        "slow_down": result.slow_down,
-        "placement": result.placement(),
-        **(notes or {}),
-    }
-    rate_hz, clearance = request(options, None).rate_hz, options[CheckSettings].clearance
     plan = Plan(
         world,
-        solution.motion,
+        replace(solution.trajectory, phases=around_task(*task, len(solution.poses))),
         solution.poses,
-        rate_hz,
-        task,
-        clearance,
-        notes | {"settings": options.values()},
-        arrays or {},
+        request(options, None).rate_hz,
+        options[CheckSettings].clearance,
+        options.values(),
+        result.slow_down,
+        findings={"check": verdict.to_json(), "placement": result.placement()},
     )
     return replace(result, plan=plan)

@@ -14,8 +14,8 @@ from pliant.report import opengl
 from pliant.report.clip import Clip, Stage
 from pliant.report.page import Animation, Figure, Page, embedded
 from pliant.report.player import player
-from pliant.toolkit.catalogue import TaskLike, file_named
-from pliant.toolkit.reaching.settings import is_reaching
+from pliant.toolkit.tasks.catalogue import TaskLike, file_named
+from pliant.toolkit.tasks.reaching.settings import is_reaching
 from pliant.transfer.plan import Plan
 from pliant.workflows import clips
 from pliant.workflows.checking import open_plan
@@ -115,5 +115,5 @@ def _clip(source: Any, target: Target, given: dict[str, Any], seed: int, task: T
     if path or isinstance(source, Plan):
         plan = open_plan(source)
         plan.require_intact()
-        return clips.of_motion(f"The plan on {plan.world.robot}", plan.world, plan.motion)
+        return clips.of_motion(f"The plan on {plan.world.robot}", plan.world, plan.trajectory)
     return clips.of_result(cast(clips.Moved, source))

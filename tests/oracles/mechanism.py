@@ -128,7 +128,7 @@ class Mechanism:
 
     def torques(self, states):
         """Return the torques (state, joint) that the drives must give."""
-        model, data, motion = self.model, self.data, self.case.motion
+        model, data, motion = self.model, self.data, self.case.trajectory
         rows = zip(states.q, states.v, states.a, strict=True)
         torques = np.array([pin.rnea(model, data, q, v, a).copy() for q, v, a in rows])
         if motion.load is not None:

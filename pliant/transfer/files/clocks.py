@@ -11,10 +11,10 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
+from pliant.transfer.files.sheets import UNNAMED, Sheet, plain_number
 from pliant.transfer.files.spellings import CLOCKS, key
-from pliant.transfer.sheets import UNNAMED, Sheet, plain_number
-from pliant.transfer.tables import Column, ambiguous, scale
-from pliant.transfer.units import TIME, unit_name
+from pliant.transfer.files.tables import Column, ambiguous, scale
+from pliant.transfer.files.units import TIME, unit_name
 
 _FAR_ORIGIN = 1e5
 """Times that start beyond this are counted from the first row, since a float would lose their last digits."""

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from pliant.errors import InputError
 from pliant.models.world import World
+from pliant.transfer.files.sheets import Sheet
 from pliant.transfer.files.spellings import CLOCKS, DERIVATIVES, FORCE, JointHeading, JointSpellings, key
-from pliant.transfer.sheets import Sheet
-from pliant.transfer.tables import Column, ambiguous, headings, how_to_ignore
+from pliant.transfer.files.tables import Column, ambiguous, headings, how_to_ignore
 
 _NAMES = re.compile(r"(?:.*_)?(?:field_|joint_?|states?_)names?(?:_(\d+))?|names?(?:_(\d+))?")
 _ROS_ARRAY = re.compile(r"(?:.*_)?(?:positions?|velocity|velocities|accelerations?)_\d+")

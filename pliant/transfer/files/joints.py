@@ -7,16 +7,16 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.models.world import World
+from pliant.toolkit.trajectory import Trajectory
 from pliant.transfer.files.joint_columns import assign, finger_name, joint_name
 from pliant.transfer.files.reading import Reading, not_ignored
+from pliant.transfer.files.settings import ColumnSettings, UnitSettings
+from pliant.transfer.files.sheets import first
 from pliant.transfer.files.spellings import JointSpellings, time_or_force
+from pliant.transfer.files.tables import Table, last_decimal, read_columns
 from pliant.transfer.files.times import LEVER, require_believable
+from pliant.transfer.files.units import ANGLE, LENGTH, per_second
 from pliant.transfer.files.unread import Lacks, require_harmless
-from pliant.transfer.motion import Motion
-from pliant.transfer.settings import ColumnSettings, UnitSettings
-from pliant.transfer.sheets import first
-from pliant.transfer.tables import Table, last_decimal, read_columns
-from pliant.transfer.units import ANGLE, LENGTH, per_second
 
 _FAR_BEYOND = 1.5
 """Times the end of its range. An angle beyond this and a whole turn is in degrees, and not just out of range."""
@@ -50,7 +50,9 @@ class _Axis:
         return self.stated_unit(table, settings) or ("m" if self.slide else "rad")
 
 
-def read_joints(path: str | Path, world: World, units: UnitSettings, columns: ColumnSettings | None = None) -> Motion:
+def read_joints(
+    path: str | Path, world: World, units: UnitSettings, columns: ColumnSettings | None = None
+) -> Trajectory:
     """The motion in a file. Joints go by the model's names, or by number: q1, j1, joint_1, A1. These may start at 0."""
     spellings = JointSpellings([*world.joints, *world.fingers])
 
@@ -76,7 +78,7 @@ def read_joints(path: str | Path, world: World, units: UnitSettings, columns: Co
     lacks = Lacks(force=force is None, velocity=velocity is None, fingers=absent)
     require_harmless(sheet, reading.unread, lacks, world.size)
     require_believable(sheet, reading.clock, t, joints / np.where(world.slides, LEVER, 1))
-    return Motion(
+    return Trajectory(
         t,
         joints,
         force,

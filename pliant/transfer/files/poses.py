@@ -8,16 +8,16 @@ import numpy as np
 
 from pliant.arrays import Array, norm
 from pliant.errors import InputError
+from pliant.toolkit.trajectory import Source
 from pliant.transfer.files import spellings
 from pliant.transfer.files.reading import Reading, not_ignored
+from pliant.transfer.files.settings import ColumnSettings, UnitSettings
+from pliant.transfer.files.sheets import MAX_ROWS, first
 from pliant.transfer.files.spellings import POSITION, QUATERNION, ROTATION_VECTOR
+from pliant.transfer.files.tables import Table, ambiguous, last_decimal, read_columns
 from pliant.transfer.files.times import LEVER, require_believable
+from pliant.transfer.files.units import ANGLE, LENGTH
 from pliant.transfer.files.unread import Lacks, require_harmless
-from pliant.transfer.motion import Source
-from pliant.transfer.settings import ColumnSettings, UnitSettings
-from pliant.transfer.sheets import MAX_ROWS, first
-from pliant.transfer.tables import Table, ambiguous, last_decimal, read_columns
-from pliant.transfer.units import ANGLE, LENGTH
 
 _FAR = 20.0
 """Metres. A coordinate beyond this, in a file that names no unit, is taken for millimetres and refused."""

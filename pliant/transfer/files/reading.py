@@ -7,14 +7,14 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.transfer import units
+from pliant.toolkit.trajectory import Source
+from pliant.transfer.files import units
 from pliant.transfer.files.clocks import read_clock
+from pliant.transfer.files.settings import ColumnSettings, UnitSettings
+from pliant.transfer.files.sheets import UNNAMED, Sheet
 from pliant.transfer.files.spellings import CLOCKS, FORCE
+from pliant.transfer.files.tables import Column, Table
 from pliant.transfer.files.times import seconds
-from pliant.transfer.motion import Source
-from pliant.transfer.settings import ColumnSettings, UnitSettings
-from pliant.transfer.sheets import UNNAMED, Sheet
-from pliant.transfer.tables import Column, Table
 
 
 class Reading:

@@ -4,8 +4,8 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.transfer.files.clocks import Clock
-from pliant.transfer.sheets import Sheet, first
-from pliant.transfer.tables import last_decimal
+from pliant.transfer.files.sheets import Sheet, first
+from pliant.transfer.files.tables import last_decimal
 
 LEVER = 0.25
 """Metres that count as much as a radian, in judging how slow a motion is."""

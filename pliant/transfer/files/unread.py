@@ -12,10 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.transfer import units
+from pliant.transfer.files import units
+from pliant.transfer.files.sheets import Sheet, plain_number
 from pliant.transfer.files.spellings import FINGER_WORDS, key, pose_part
-from pliant.transfer.sheets import Sheet, plain_number
-from pliant.transfer.tables import Column, headings, how_to_ignore
+from pliant.transfer.files.tables import Column, headings, how_to_ignore
 
 
 def _words(whole: str, within: str = "(?!)") -> re.Pattern[str]:

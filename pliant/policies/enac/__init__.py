@@ -1,0 +1,1 @@
+"""The episodic natural actor-critic."""

@@ -1,0 +1,1 @@
+"""The collision model, and swept checks on it."""

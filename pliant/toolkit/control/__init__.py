@@ -1,0 +1,1 @@
+"""Controllers, the admittance, servo models and their stability."""

@@ -1,0 +1,39 @@
+"""The Controller type: what turns a robot's state into its next command, in training, rehearsal and playback alike.
+
+Arrays may have a leading axis of episodes, as they do in training. Vectors are in the world's axes.
+"""
+
+from typing import Literal, NamedTuple, Protocol
+
+from pliant.arrays import Array
+
+Status = Literal["ok", "stale"]
+"""`stale` if the robot gave no usable reply, so that the readings repeat the last good ones."""
+
+
+class RobotState(NamedTuple):
+    """What a robot, real or simulated, reports at one moment."""
+
+    time: float
+    """Seconds on the clock of the motion that is being played, which a late cycle does not advance."""
+    joints: Array
+    speeds: Array
+    wrench: Array
+    """(..., 6): the force and the moment that the tool applies. A robot that senses no moment reports zeros."""
+    tool_point: Array
+    tool_velocity: Array
+    status: Status = "ok"
+
+
+class Command(NamedTuple):
+    """Where the arm should be one period from now: as joints, or as a tool point for the robot's side to solve."""
+
+    joints: Array | None = None
+    tool_point: Array | None = None
+    tool_velocity: Array | None = None
+
+
+class Controller(Protocol):
+    """One episode's control law. It is stepped once a period, and keeps whatever it needs between steps."""
+
+    def step(self, state: RobotState) -> Command: ...

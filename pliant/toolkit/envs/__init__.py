@@ -1,0 +1,1 @@
+"""Any task as an environment of another library."""

@@ -1,0 +1,69 @@
+"""Any task as a dm_control `control.Environment`."""
+
+import copy
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.errors import InputError
+from pliant.toolkit.tasks.episodes import Episodes, checked_action
+
+try:
+    from dm_control import mujoco as engine
+    from dm_control.mujoco import wrapper
+    from dm_control.rl import control
+    from dm_env import specs
+except ModuleNotFoundError as error:
+    raise InputError(
+        f"{error}. dm_control installs on Python 3.12 and earlier; use one of those, or Gymnasium."
+    ) from None
+
+
+class Physics(engine.Physics):
+    """Shows the task's own simulation, in which its controllers run between two actions. Writes move nothing."""
+
+    episodes: Episodes
+    action: Array
+    result: tuple[Array, float]
+
+    def step(self, nstep: int = 1) -> None:
+        observation, reward = self.episodes.step(self.action)
+        self.show(observation[0], float(reward[0]))
+
+    def show(self, observation: Array, reward: float) -> None:
+        self.result = observation, reward
+        self.episodes.show(self.model.ptr, self.data.ptr)
+        mujoco.mj_forward(self.model.ptr, self.data.ptr)
+
+
+class Task(control.Task):
+    def __init__(self, episodes: Episodes, seed: int | None) -> None:
+        self.episodes, self.random = episodes, np.random.default_rng(seed)
+        self._like = episodes.reset(np.random.default_rng(0))[0]
+
+    def initialize_episode(self, physics: Any) -> None:
+        physics.show(self.episodes.reset(self.random)[0], 0.0)
+
+    def before_step(self, action: Array, physics: Any) -> None:
+        physics.action = checked_action(self.episodes, action, (self.episodes.actions,))
+
+    def action_spec(self, physics: Any) -> Any:
+        return specs.BoundedArray((self.episodes.actions,), float, -1.0, 1.0, name="action")
+
+    def observation_spec(self, physics: Any) -> Any:
+        return {"observations": specs.Array(self._like.shape, float, name="observations")}
+
+    def get_observation(self, physics: Any) -> Any:
+        return {"observations": np.array(physics.result[0], float)}
+
+    def get_reward(self, physics: Any) -> Any:
+        return physics.result[1]
+
+
+def environment(episodes: Episodes, seed: int | None = None) -> control.Environment:
+    physics: Any = Physics.from_model(wrapper.MjModel(copy.copy(episodes.model)))
+    physics.episodes = episodes
+    limit = (episodes.steps - 0.5) * episodes.period  # dm_control compares a count with this quotient, unrounded
+    return control.Environment(physics, Task(episodes, seed), limit, control_timestep=episodes.period)

@@ -1,0 +1,1 @@
+"""The Task type, and the tasks."""

@@ -1,0 +1,1 @@
+"""Contact tasks, and their simulation."""

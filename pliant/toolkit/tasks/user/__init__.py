@@ -1,0 +1,1 @@
+"""Users' own tasks: their stored copies, and when those may be executed."""

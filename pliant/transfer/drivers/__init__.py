@@ -1,0 +1,1 @@
+"""The Driver type, a driver for each make, and the emulated arm."""

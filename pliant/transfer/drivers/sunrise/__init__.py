@@ -1,0 +1,1 @@
+"""The KUKA Sunrise Toolbox: its client, its emulator and its step limiter."""

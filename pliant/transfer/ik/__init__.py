@@ -1,0 +1,1 @@
+"""Inverse kinematics: of single poses, and of whole paths."""

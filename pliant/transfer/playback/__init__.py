@@ -1,0 +1,1 @@
+"""Playing a plan under guards, rehearsing it, and learning from its log."""

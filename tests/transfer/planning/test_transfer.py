@@ -1,0 +1,228 @@
+"""From a file of poses to a plan: paths, timing, placement and refusals."""
+
+import json
+import shutil
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import pliant
+from pliant import poses
+from pliant.models.tool import ROD
+from pliant.models.world import TIP
+from pliant.transfer.planning import planner
+from pliant.transfer.playback.rehearsal import hausdorff
+from tests.inputs import JACO, SCARA, needs_jaco
+
+ORIGIN = "0,0,0"
+SQUARE = np.array([[0.45, -0.1, 0.3], [0.65, -0.1, 0.3], [0.65, 0.1, 0.3], [0.45, 0.1, 0.3], [0.45, -0.1, 0.3]])
+DOWN = np.tile([0.0, 0, 1, 0], (5, 1))
+PILLAR = '<mujoco><worldbody><geom name="pillar" type="box" size="{} {} 1" pos="{} {} 1"/></worldbody></mujoco>'
+
+
+def tool_path(plan):
+    """By MuJoCo's kinematics."""
+    return np.array([plan.world.posed(joints).site(TIP).xpos.copy() for joints in plan.trajectory.joints])
+
+
+def assert_playable(result):
+    assert result.ok, result
+    plan = result.plan
+    assert plan.check().ok
+    assert np.abs(np.diff(plan.trajectory.joints, axis=0)[[0, -1]]).max() * plan.rate_hz < 0.01, "from rest to rest"
+    np.testing.assert_allclose(tool_path(plan), plan.poses[:, :3, 3], atol=1e-6)
+
+
+def test_a_timed_path_keeps_its_timing_between_the_poses_too(circle):
+    result = pliant.transfer(circle(count=60), base=ORIGIN)
+    assert_playable(result)
+    angle = 2 * np.pi * pliant.minimum_jerk(np.arange(701) / 175, 4)
+    exact = np.column_stack([0.55 + 0.08 * np.cos(angle), 0.08 * np.sin(angle), 0.4 + 0 * angle])
+    np.testing.assert_allclose(
+        tool_path(result.plan)[result.plan.task_span[0] : result.plan.task_span[1] + 1], exact, atol=1e-5
+    )
+
+
+def test_a_path_that_starts_at_speed_gets_a_run_up(circle):
+    result = pliant.transfer(circle(x=0.55, y=lambda c: 0.1 * c["t"] - 0.2), base=ORIGIN)
+    assert_playable(result)
+    first, last = result.plan.task_span
+    assert first > 0 and last - first == 700 and last < len(result.plan.trajectory.t) - 1
+
+
+def test_too_fast_is_refused_with_a_slow_down_that_passes(cli, circle, tmp_path):
+    command = ("transfer", circle(seconds=0.7), "-o", tmp_path / "plan", "--base", ORIGIN, "--json")
+    status, refusal, _ = cli(*command)
+    factor = refusal["slow_down"]
+    assert status == 1 and f"--slow-down {factor:g}" in refusal["violations"][0]["remedy"]
+    assert not (tmp_path / "plan").exists()
+    assert cli(*command, "--slow-down", factor / 1.1)[0] == 1
+    assert cli(*command, "--slow-down", factor)[0] == 0
+    assert cli(*command, "--overwrite", "--slow-down")[1]["slow_down"] == factor
+    assert np.ptp(json.loads((tmp_path / "plan/plan.json").read_text())["phases"]["task"]) == pytest.approx(
+        0.7 * factor, abs=0.01
+    )
+
+
+def test_a_run_out_that_would_hit_the_floor_asks_for_a_slow_down(circle):
+    descent = circle(seconds=0.5, x=0.55, y=0, z=lambda c: 0.3 - 0.58 * c["t"])  # ends 10 mm up, at full speed
+    refusal = pliant.transfer(descent, base=ORIGIN)
+    assert refusal.plan is None and refusal.slow_down > 1
+    assert_playable(pliant.transfer(descent, base=ORIGIN, slow_down=refusal.slow_down))
+
+
+@pytest.mark.parametrize("t", [None, np.arange(5) * 1.5])
+def test_corners_are_met_along_straight_lines(t):
+    result = pliant.transfer(pliant.Waypoints(SQUARE, DOWN, t), base=ORIGIN)
+    assert_playable(result)
+    assert hausdorff(tool_path(result.plan), SQUARE) < 1e-5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_untimed_path_stays_within_tolerance_and_uses_the_limits(seed):
+    rng = np.random.default_rng(seed)
+    heading = np.cumsum(rng.normal(0, 0.4, 25))
+    points = [0.5, 0, 0.5] + np.cumsum(
+        rng.uniform(0.002, 0.03, (25, 1)) * np.column_stack([np.cos(heading), np.sin(heading), 0 * heading]), 0
+    ) * [0.5, 1, 1]
+    result = pliant.transfer(pliant.Waypoints(points), base=ORIGIN)
+    assert_playable(result)
+    assert hausdorff(tool_path(result.plan), points) <= 0.0005
+    assert min(map(result.verdict.worst_margin, ("velocity", "acceleration"))) < 0.7, "it does not dawdle"
+
+
+def test_q_and_minus_q_agree_and_a_repeated_pose_is_harmless():
+    plain = pliant.transfer(pliant.Waypoints(SQUARE, DOWN), base=ORIGIN)
+    rows = [0, 0, 1, 2, 2, 2, 3, 4]
+    odd = pliant.transfer(pliant.Waypoints(SQUARE[rows], DOWN[rows] * (-1) ** np.arange(8)[:, None]), base=ORIGIN)
+    np.testing.assert_allclose(odd.plan.trajectory.joints, plain.plan.trajectory.joints, atol=1e-9)
+    assert_playable(pliant.transfer(pliant.Waypoints(SQUARE[:1], DOWN[:1])))
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_coarse_rounding_is_not_followed_as_a_tremor(circle, timed):
+    rounded = {name: lambda c, name=name: c[name].round(4) for name in "xy"}
+    result = pliant.transfer(circle(count=701, **rounded, **({} if timed else {"t": None})), base=ORIGIN)
+    assert_playable(result)
+    assert np.abs(np.linalg.norm(tool_path(result.plan)[:, :2] - [0.55, 0], axis=1) - 0.08).max() < 2e-4
+    assert result.plan.trajectory.t[-1] < 6
+
+
+def test_an_unreachable_path_gives_the_first_time_that_fails(cli, circle, tmp_path):
+    file = circle(x=lambda c: 0.5 + 0.1 * c["t"], y=0, z=0.36 - 0.126)  # the wrist leaves 0.82 m at 3.2 s
+    status, result, _ = cli("transfer", file, "-o", tmp_path / "plan", "--base", ORIGIN, "--json")
+    (found,) = result["violations"]
+    assert (status, found["kind"]) == (1, "reach") and found["time"] == pytest.approx(3.2, abs=0.01)
+    status, text, _ = cli("transfer", circle(x=lambda c: c["t"]), "-o", tmp_path / "plan")
+    assert status == 1 and "FAILED" in text and not (tmp_path / "plan").exists()
+
+
+@pytest.mark.parametrize(
+    ("kind", "given"),
+    [
+        ("torque", {"settings": {"tool.mass": 80}}),
+        ("collision", {"scene": PILLAR.format(0.02, 0.02, 0.47, 0)}),
+        ("velocity", {"settings": {"limits.velocity": 0.05}}),
+    ],
+)
+def test_a_hopeless_path_is_refused_early_and_for_its_one_reason(circle, monkeypatch, tmp_path, kind, given):
+    attempts, attempt = [], planner._attempt
+    monkeypatch.setattr(planner, "_attempt", lambda *arguments: attempts.append(1) or attempt(*arguments))
+    if "scene" in given:
+        (tmp_path / "cell.xml").write_text(given["scene"])
+        given = {"scene": tmp_path / "cell.xml"}
+    refusal = pliant.transfer(circle(), base=ORIGIN, **given)
+    assert {violation.kind for violation in refusal.verdict.violations} == {kind} and len(attempts) <= 14
+
+
+def test_an_overload_is_not_traded_for_other_violations_in_a_search(circle):
+    refusal = pliant.transfer(circle(), settings={"tool.mass": 400})
+    assert {violation.kind for violation in refusal.verdict.violations} == {"torque"}
+    assert "no placement that passes" in str(refusal)
+
+
+def test_the_elbow_goes_around_an_obstacle(circle):
+    free = pliant.transfer(circle(), base=ORIGIN)
+    elbow = free.plan.world.posed(free.plan.trajectory.joints[350]).body("robot/link4").xpos
+    cell = '<mujoco><worldbody><geom size="0.05" pos="{} {} {}"/></worldbody></mujoco>'.format(*elbow)
+    assert_playable(pliant.transfer(circle(), base=ORIGIN, scene=cell))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_placement_finds_a_far_path_and_beats_the_origin(circle, seed):
+    rng = np.random.default_rng(seed)
+    frame = poses.turn([0, 0, 1], rng.uniform(-3, 3), [*rng.uniform(-9, 9, 2), 0])
+    result = pliant.transfer(circle(), task_frame=frame)
+    assert_playable(result)
+    assert result.margin >= pliant.transfer(circle(), base=ORIGIN).margin - 0.01
+
+
+def test_placement_weighs_the_load(circle):
+    pressing = circle(fx=0, fy=0, fz=-520)
+    assert not pliant.transfer(pressing, base="-0.15,0,0").ok
+    assert_playable(pliant.transfer(pressing))
+
+
+def test_the_base_may_be_off_by_as_much_as_is_reported(circle):
+    cell, region = PILLAR.format(0.1, 2, -0.25, 0), {"placement.x": [-0.1, 0.05], "placement.y": [-0.1, 0.1]}
+    result = pliant.transfer(circle(), scene=cell, settings=region)
+    assert_playable(result)
+    assert -0.1 <= result.base[0, 3] <= 0.05 and abs(result.base[1, 3]) <= 0.1
+    off = result.tolerance.position_mm / 1000
+    assert 0.01 <= off < 0.1
+    for angle in np.arange(5) * 1.3:
+        assert pliant.transfer(
+            circle(), scene=cell, base=result.base @ poses.pose([off * np.cos(angle), off * np.sin(angle), 0])
+        ).ok
+    assert not pliant.transfer(circle(), scene=cell, base=poses.pose([-2 * off, 0, 0]) @ result.base).ok
+
+
+@pytest.mark.parametrize(
+    ("settings", "up"),
+    [({"placement.mount": "ceiling"}, -1), ({"placement.mount": "wall"}, 0), ({"placement.z": [0.8, 1.5]}, 1)],
+)
+def test_other_mounts_and_heights(circle, settings, up):
+    result = pliant.transfer(circle(z=1.4), settings=settings)
+    assert_playable(result)
+    assert result.base[2, 2] == pytest.approx(up, abs=1e-9) and result.base[2, 3] > 0.5
+
+
+def test_with_the_robot_bolted_down_the_task_is_placed(circle):
+    base = poses.turn([0, 0, 1], 1.0, [3, 2, 0])
+    result = pliant.transfer(circle(), base=base, place_task=True, scene=PILLAR.format(0.2, 0.2, 3.3, 2.5))
+    assert_playable(result)
+    np.testing.assert_allclose(result.base, base, atol=1e-12)
+    np.testing.assert_allclose(
+        result.plan.poses[0, :3, 3], poses.apply(result.task_frame, np.array([0.63, 0, 0.4])), atol=1e-6
+    )
+
+
+@pytest.mark.parametrize("robot", [SCARA, pytest.param(JACO, marks=needs_jaco)])
+def test_a_plan_for_another_arm_needs_none_of_its_files(cli, circle, tmp_path, robot):
+    shutil.copytree(robot.parent, tmp_path / "model")
+    file = circle(**dict.fromkeys(["qw", "qx", "qy", "qz"])) if robot == SCARA else circle()
+    command = ("transfer", file, "-o", tmp_path / "plan", "--robot", tmp_path / "model" / robot.name, "--json")
+    status, result, _ = cli(*command)
+    assert status == 1 and "acceleration" in result["unchecked"]
+    (tmp_path / "limits.toml").write_text("[limits]\nvelocity = 0.8\nacceleration = 6\ntorque = 40\n")
+    assert cli(*command, "--overwrite", "--config", tmp_path / "limits.toml")[0] == 0
+    shutil.rmtree(tmp_path / "model")
+    assert cli("check", tmp_path / "plan")[0] == 0
+    assert cli("rehearse", tmp_path / "plan", "--json")[1]["path_deviation_mm"] < 0.5
+    assert ElementTree.parse(tmp_path / "plan/floor_map.svg").getroot().tag.endswith("svg")
+
+
+def test_hausdorff_is_two_way_and_between_points():
+    line = np.array([[0.0, 0, 0], [1, 0, 0]])
+    assert hausdorff(line, np.array([[0, 0, 0], [0.5, 0.01, 0], [1, 0, 0]])) == pytest.approx(0.01)
+    assert hausdorff(line, line / 2) == hausdorff(line / 2, line) == pytest.approx(0.5)
+
+
+def test_a_tool_that_skims_its_workpiece_does_not_flatten_the_ranking(circle, tmp_path):
+    """No placement changes that gap, so it must not hide the margins that a placement does change."""
+    cell = tmp_path / "cell.xml"
+    cell.write_text('<mujoco><worldbody><geom type="box" pos="0.55 0 0.38" size="0.1 0.1 0.01"/></worldbody></mujoco>')
+    free, skimming = (pliant.transfer(circle(), tool=ROD, scene=scene) for scene in (None, cell))
+    assert skimming.verdict.clearance_mm == pytest.approx(10, abs=0.1)
+    assert skimming.margin > 0.9 * free.margin and skimming.floor_map.margin.max() > 0.9 * free.floor_map.margin.max()

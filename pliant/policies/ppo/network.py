@@ -33,6 +33,7 @@ class Actor:
     variance: Array
     scale: Array | float = 1.0
     """Actions lie within ± this."""
+    runs_on_jax = True
 
     def __call__(self, observation: Array) -> Array:
         return self.scale * perceptron(self.layers, standardise(observation, self.mean, self.variance)).clip(-1, 1)

@@ -10,6 +10,7 @@ from pliant.arrays import Array
 from pliant.models.world import World
 from pliant.toolkit.collision.model import CollisionModel
 from pliant.toolkit.kinematics import Chain
+from pliant.toolkit.trajectory import around_task
 from pliant.transfer.checks.verdict import Verdict
 from pliant.transfer.files import Waypoints
 from pliant.transfer.ik.arm import Arm
@@ -27,8 +28,14 @@ _PAUSES = (2, 3, 6, 14)
 """After so many curves at one placement, the search asks whether more can help."""
 
 
-def solve(world: World, waypoints: Waypoints, request: Request) -> Solution:
-    """Joint samples that take the tool through `waypoints`, which are in the frame `world.frame`."""
+def solve(
+    world: World, waypoints: Waypoints, request: Request, task_times: tuple[float, float] | None = None
+) -> Solution:
+    """Joint samples that take the tool through `waypoints`, which are in the frame `world.frame`.
+
+    The trajectory's task phase runs from the first waypoint to the last, or between `task_times`, which are seconds
+    after the first waypoint of a timed path.
+    """
     path = ToolPath.through(waypoints, request.path).placed(world.frame)
     if path.timed:
         timing.as_given(path, request.slow_down, request.rate_hz)  # refuses what is too long, at once
@@ -51,6 +58,10 @@ def solve(world: World, waypoints: Waypoints, request: Request) -> Solution:
         u = np.union1d(solution.curve.u, solution.u[_telling(solution)])
         period = 1 / (request.rate_hz * solution.slow_down) if path.timed else None
         solution = replace(solution, tolerance=mounting_tolerance(solution.curve, strain, u, period, request.rate_hz))
+    if task_times is not None:
+        first, last = (solution.lead + round(time * solution.slow_down * request.rate_hz) for time in task_times)
+        phases = around_task(first, last, len(solution.trajectory.t))
+        solution = replace(solution, trajectory=replace(solution.trajectory, phases=phases))
     return replace(solution, floor_map=search.map if search else None)
 
 

@@ -9,7 +9,7 @@ from pliant.arrays import Array
 from pliant.models.world import World
 from pliant.toolkit.collision.model import CollisionModel
 from pliant.toolkit.kinematics import POSE
-from pliant.toolkit.trajectory import Trajectory
+from pliant.toolkit.trajectory import Trajectory, around_task
 from pliant.transfer.checks.checker import check, refusal
 from pliant.transfer.checks.settings import CheckSettings
 from pliant.transfer.checks.verdict import Verdict, Violation
@@ -178,7 +178,9 @@ def _samples(
     force = sampled_force(world, collision_model, path, u[on_curve], motion.between(on_curve.start, on_curve.stop))
     if force is not None:
         motion = replace(motion, force=np.pad(force, (padding, (0, 0)), mode="edge"))
-    return _Samples(motion, tool, u, np.pad(error, padding), on_curve, slice(lead + task.start, lead + task.stop))
+    task = slice(lead + task.start, lead + task.stop)
+    motion = replace(motion, phases=around_task(task.start, task.stop - 1, len(joints)))
+    return _Samples(motion, tool, u, np.pad(error, padding), on_curve, task)
 
 
 def _untimed_samples(curve: Curve, request: Request, slow_down: float) -> Array:

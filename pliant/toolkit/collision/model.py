@@ -49,15 +49,19 @@ class CollisionModel:
         self.in_scene = np.array([second.startswith("scene/") for _, second in self.names], bool)
         self.standing = np.array([first in lifted and second.startswith("cell/") for first, second in self.names], bool)
         """The base against the cell: it stands clear or it does not, and by how much says nothing."""
-        self._outer = np.array([_is_arm(first) and not _is_arm(second) for first, second in self.names], bool)
+        self.is_outer = np.array([_is_arm(first) and not _is_arm(second) for first, second in self.names], bool)
+        """The arm or the tool against an obstacle."""
         hand = model.body_weldid[model.body("tool/body").id]
-        self._carried = np.array([model.body_weldid[model.geom_bodyid[pair.first]] == hand for pair in pairs], bool)
+        self.is_carried = np.array([model.body_weldid[model.geom_bodyid[pair.first]] == hand for pair in pairs], bool)
+        """Whether the first shape is fixed to the flange."""
+        self.lies_on_support = np.array([pair.needed_on_support is not None for pair in pairs], bool)
+        """Whether the first is a link that lies in the mounting plane, and the second could be what the base is on."""
 
         self._pressing = np.flatnonzero(self.touches & np.isfinite(self.needed))
         self._compliance = np.array([pair.compliance for pair in pairs])
         column = {names: index for index, names in enumerate(self.names)}
         self._tip_column = np.array([column[TIP_POINT, self.names[index][1]] for index in self._pressing], int)
-        self._lying = np.array([index for index, pair in enumerate(pairs) if pair.needed_on_support is not None], int)
+        self._lying = np.flatnonzero(self.lies_on_support)
         self._needed_on_support = np.array([pairs[index].needed_on_support for index in self._lying])
         self.sweep = self._sweep(model, pairs)
         """(pair, joint + 3): at most how far a pair's room changes for a unit of each joint, and a newton of force."""
@@ -92,8 +96,8 @@ class CollisionModel:
         what a search places.
         """
         resting = np.abs(room - RESTING) < 0.9 * RESTING
-        by_design = ~self._outer | (self.standing & ((moves != "base") | resting))
-        by_design |= posed & self._carried & (self.in_scene | (moves != "task"))
+        by_design = ~self.is_outer | (self.standing & ((moves != "base") | resting))
+        by_design |= posed & self.is_carried & (self.in_scene | (moves != "task"))
         by_design[:, self._lying] |= resting[:, self._lying]
         last_stretch = np.where(self.standing | resting, RESTING / 10, RESTING)
         share = np.minimum(room / SIGHT, 1)

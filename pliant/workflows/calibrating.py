@@ -23,8 +23,8 @@ from pliant.transfer.playback.contact import planned_force
 from pliant.transfer.playback.log import Log, read_log
 from pliant.transfer.playback.sensing import Flange
 from pliant.transfer.playback.settings import LagSettings
-from pliant.workflows.checking import open_plan, plan_inputs, task_options
 from pliant.workflows.options import Settings, gather
+from pliant.workflows.plans import open_plan, plan_inputs, task_options
 from pliant.workflows.playing import hash_of
 from pliant.workflows.showing import Shown
 
@@ -83,7 +83,7 @@ def calibrate(
     plan.require_intact()
     protocol.require_speaks(plan.world)
     plan = plan.with_task(task)
-    options, planned = task_options(plan, gather(settings, config))[0], task_options(plan, {})[1]
+    options, planned = task_options(plan, gather(settings, config, "calibrate"))[0], task_options(plan, {})[1]
     rows, air = read_log(log, hash_of(plan))
     findings = calibration.calibrate(plan, planned, rows, air, options[ServoSettings], options[LagSettings].assumed)
     values, notes = _settings(plan, findings)

@@ -13,8 +13,8 @@ from pliant.transfer.checks.verdict import Verdict
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback import exports, gates
 from pliant.transfer.playback.settings import ExportSettings, SceneSettings
-from pliant.workflows.checking import open_plan, overridden, plan_inputs, task_options
 from pliant.workflows.options import Settings, gather
+from pliant.workflows.plans import open_plan, overridden, plan_inputs, task_options
 from pliant.workflows.showing import Shown, check_json, check_lines
 
 _WRITERS = {"csv": exports.write_csv, "ros2": exports.write_bag}
@@ -54,7 +54,7 @@ def export(
 
     `task` names the task file of the plan or run, if this user did not train it.
     """
-    out, given = Path(out), gather(settings, config)
+    out, given = Path(out), gather(settings, config, "export")
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
     is_run = isinstance(source, Run) or (not isinstance(source, Plan) and Path(source, "run.json").is_file())

@@ -1,11 +1,8 @@
 """Gathering a command's settings, and assembling the world that its robot, tool and cell options describe."""
 
-import math
-import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
 
 import mujoco
 
@@ -17,9 +14,11 @@ from pliant.models.tool import ToolSettings, load_tool
 from pliant.models.world import World, assemble
 from pliant.policies.enac.settings import EnacSettings
 from pliant.policies.ppo.settings import ClusterSettings, PpoSettings
-from pliant.settings import Section, flatten, read_config, require_known
+from pliant.settings import S, Section, Sections, Values, flatten, read_config, unknown_key
+from pliant.settings import parse_assignments as parse_assignments  # MOVED
 from pliant.toolkit.control.admittance import AdmittanceSettings
 from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.tasks.catalogue import BUILT_IN
 from pliant.toolkit.tasks.contact.simulation import SimulationSettings
 from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.toolkit.tasks.reaching.settings import ReachSettings
@@ -31,9 +30,8 @@ from pliant.transfer.planning.settings import PathSettings, PlacementSettings, T
 from pliant.transfer.playback.settings import HARDWARE_SECTIONS
 
 DEFAULT_ROBOT = "iiwa14"
-Settings = Mapping[str, Any] | None
+Settings = Mapping[str, object] | None
 """By dotted key, or as nested tables."""
-S = TypeVar("S", bound=Section)
 
 
 @dataclass(frozen=True)
@@ -50,28 +48,68 @@ SECTIONS: list[type[Section]] = [
     *(UnitSettings, ColumnSettings, PathSettings, PlacementSettings, TimingSettings, CheckSettings),
     *HARDWARE_SECTIONS,
 ]
-"""Every command takes all of these, so that one file of settings serves them all."""
+"""All sections but those of tasks. Every command accepts their keys, so that one file of settings serves them all."""
+
+TASK = "the task's"
+"""Stands for the section of whichever task a command is given."""
+_WORLD = ("robot", "tool", "limits", "check")
+_FILES = ("units", "columns")
+_PLANNING = ("path", "placement", "timing", "servo")
+_SKILL = (TASK, General.section, "reach", "admittance", "simulation", *_WORLD, *_PLANNING)
+_LEARNING = ("enac", "ppo", "cluster")
+_PLAYING = (TASK, *_WORLD, "admittance", "simulation", "servo", "lag", "guard", "probe", "sensor")
+USED_BY: dict[str, tuple[str, ...]] = {
+    "run": (*_SKILL, *_LEARNING, *_PLAYING, "scene", "emulator"),
+    "train": (*_SKILL, *_LEARNING),
+    "eval": _SKILL,
+    "transfer": (*_SKILL, *_FILES, "lag", "scene"),
+    "check": (TASK, *_WORLD, *_FILES),
+    "rehearse": (*_PLAYING, "emulator"),
+    "emulate": (TASK, *_WORLD, "servo", "lag", "probe", "emulator"),
+    "play": _PLAYING,
+    "calibrate": (TASK, "robot", "tool", "servo", "lag"),
+    "export": (TASK, *_WORLD, "servo", "scene", "export"),
+    "view": (*_SKILL, *_FILES),
+    "stability": ("admittance", "servo", "lag"),
+    "solve_ik": (*_WORLD, *_FILES, "path"),
+    "env": (*_SKILL, "enac"),
+}
+"""The sections that each command reads. `env` is `gym_env` and its kin."""
 
 
-def gather(settings: Settings, config: str | Path | None) -> dict[str, Any]:
-    """What the user has set: the file, and over it the single values."""
-    return ({} if config is None else read_config(config)) | flatten(settings or {})
+class Given(dict[str, object]):
+    """What the user has set, by key, and the command to which it was given."""
+
+    def __init__(self, values: Values, command: str | None = None) -> None:
+        super().__init__(values)
+        self.command = command
+
+    @classmethod
+    def of(cls, values: Values) -> "Given":
+        """`values` themselves, or a plain mapping as given to no command in particular."""
+        return values if isinstance(values, Given) else cls(values)
+
+    def __or__(self, more: Values) -> "Given":
+        return Given({**self, **more}, self.command)
+
+    def without(self, keys: Collection[str]) -> "Given":
+        """A copy that lacks these keys."""
+        return Given({key: value for key, value in self.items() if key not in keys}, self.command)
+
+    def uses(self, section: str) -> bool:
+        """Whether the command reads the section of this name."""
+        return self.command is None or section in USED_BY[self.command]
 
 
-def parse_assignments(texts: list[str]) -> dict[str, Any]:
-    """`KEY=VALUE` with TOML values. What TOML does not take stays text, for the setting's own type to judge."""
-    values = {}
-    for text in texts:
-        key, equals, value = (part.strip() for part in text.partition("="))
-        if not equals:
-            raise InputError(f"{text!r} sets nothing. Write KEY=VALUE, as in wall.stiffness=2000.")
-        try:
-            parsed = tomllib.loads(f"value = {value}")["value"]
-        except tomllib.TOMLDecodeError:
-            parsed = value
-        is_word = isinstance(parsed, float) and not math.isfinite(parsed)  # TOML reads nan and inf as numbers
-        values[key] = value if is_word else parsed
-    return values
+def gather(settings: Settings, config: str | Path | None, command: str | None = None) -> Given:
+    """What the user has set for `command`, a key of `USED_BY`: the file, and over it the single values."""
+    from_file = {} if config is None else read_config(config)
+    return Given(from_file | flatten(settings or {}), command)
+
+
+def is_common(key: str) -> bool:
+    """Whether `key` belongs to one of `SECTIONS`, as opposed to a task or to nothing."""
+    return any(kind().takes(key) for kind in SECTIONS)
 
 
 def quieten_mujoco() -> None:
@@ -81,23 +119,38 @@ def quieten_mujoco() -> None:
     log.set()
 
 
-class Options:
-    """Settings in force: `given` over `inherited` over the defaults. `options[Kind]` is one section."""
+class Options(Sections):
+    """The settings in force: `given` over `inherited` over the defaults.
 
-    def __init__(
-        self, given: Mapping[str, Any], task: Section | None = None, inherited: Mapping[str, Any] | None = None
-    ) -> None:
-        self._sections = [kind() for kind in SECTIONS] + ([task] if task else [])
-        require_known(given, self._sections)
-        self.given = dict(given)
-        values = {**(task.learning if isinstance(task, ContactTask) else {}), **(inherited or {}), **given}
-        self._sections = [section.changed(values) for section in self._sections]
+    `options[Kind]` is one section, and only those of the command can be read. The others are checked all the same, and
+    are among `values()`, which a run or a plan remembers for later commands.
+    """
+
+    def __init__(self, given: Values, task: Section | None = None, inherited: Values | None = None) -> None:
+        self.given = Given.of(given)
+        self._task = task
+        sections = [kind() for kind in SECTIONS]
+        if task is not None:
+            sections.append(task)
+        self._require_known(sections)
+        suited_to_task = task.learning if isinstance(task, ContactTask) else {}
+        super().__init__(sections, {**suited_to_task, **(inherited or {}), **given})
 
     def __getitem__(self, kind: type[S]) -> S:
-        return next(section for section in self._sections if isinstance(section, kind))
+        section = super().__getitem__(kind)
+        assert self._is_used(section), f"USED_BY does not list {section.section!r} for {self.given.command}"
+        return section
 
-    def values(self) -> dict[str, Any]:
-        return {key: value for section in self._sections for key, value in section.values().items()}
+    def _is_used(self, section: Section) -> bool:
+        return type(section) is type(self._task) or self.given.uses(section.section)
+
+    def _require_known(self, sections: list[Section]) -> None:
+        used = [section for section in sections if self._is_used(section)]
+        if not self.given.uses(TASK):  # a calibration's settings hold those of its task, and serve this command too
+            sections = sections + [task().changed(self.given) for task in BUILT_IN.values()]
+        for key in self.given:
+            if not any(section.takes(key) for section in sections):
+                raise unknown_key(key, sections, used)
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,10 @@ from pliant.transfer.playback import gates
 from pliant.transfer.playback.acceptance import judge_playback
 from pliant.transfer.playback.rehearsal import play_on_servo
 from pliant.transfer.playback.settings import GuardSettings
-from pliant.workflows.checking import open_plan, overridden, plan_inputs, task_options
 from pliant.workflows.emulating import emulator_for
 from pliant.workflows.evaluating import write_trace
 from pliant.workflows.options import Settings, gather
+from pliant.workflows.plans import open_plan, overridden, plan_inputs, task_options
 from pliant.workflows.playing import Played, Playing
 from pliant.workflows.results import Rehearsal
 
@@ -45,7 +45,7 @@ def rehearse(
     `mode`, `speed`, `air` and `log` are those of `play`, and need the emulator. `task` names the plan's task file, if
     this user did not train it. The result is `ok` only if the path, the force and the task's scores were acceptable.
     """
-    plan, given = open_plan(plan), gather(settings, config)
+    plan, given = open_plan(plan), gather(settings, config, "rehearse")
     if log is not None:
         require_new_log(log)
     if trace is not None:

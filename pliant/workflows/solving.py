@@ -46,7 +46,7 @@ def solve_ik(
     config: str | Path | None = None,
 ) -> JointPath:
     """Joints at each of the given poses. Torque and collisions are not looked at: only `transfer` makes a plan."""
-    options = Options(gather(settings, config))
+    options = Options(gather(settings, config, "solve_ik"))
     world = Target(robot, site, tool, None, base).world(options)
     waypoints = (
         source

@@ -1,0 +1,45 @@
+"""What the commands that take a plan share: opening it, and the settings in force for it."""
+
+from pathlib import Path
+
+from pliant.errors import InputError
+from pliant.settings import Values
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.tasks.catalogue import BUILT_IN, TaskLike, file_named
+from pliant.toolkit.tasks.contact.task import ContactTask
+from pliant.transfer import overrides
+from pliant.transfer.plan import Plan
+from pliant.workflows.options import Given, Options, is_common
+
+
+def open_plan(source: str | Path | Plan) -> Plan:
+    """The plan itself, or the one in a folder. No code is executed."""
+    return source if isinstance(source, Plan) else Plan.load(source)
+
+
+def plan_inputs(plan: Plan, task: TaskLike | None) -> list[object]:
+    """The plan's folder and its task's files, which no output may replace."""
+    return [plan.folder, file_named(task), file_named(plan.task_name)]
+
+
+def overridden(plan: Plan, given: Values) -> Plan:
+    """The plan with the limits and clearance that the user has set. Raises for a key that is not known."""
+    options_of(plan, given)
+    return overrides.overridden(plan, given)
+
+
+def options_of(plan: Plan, given: Values) -> Options:
+    """`given` over the plan's own settings. Those of a user's task are left out, so that its file is not needed."""
+    if plan.task_name in BUILT_IN:
+        return Options(given, BUILT_IN[plan.task_name](), plan.settings)
+    of_users_task = [key for key in given if key in plan.settings and not is_common(key)]
+    return Options(Given.of(given).without(of_users_task), None, plan.settings)
+
+
+def task_options(plan: Plan, given: Values) -> tuple[Options, ContactTask | None]:
+    """`given` over the plan's own settings, and its contact task under them, if it has one."""
+    task = plan.contact_task()
+    options = Options(given, task, plan.settings)
+    if ServoSettings().changed(plan.settings).changed(given).rate_hz != plan.rate_hz:
+        raise InputError(f"The plan's samples are at {plan.rate_hz:g} Hz. For another servo.rate_hz, transfer again.")
+    return options, task and options[ContactTask]

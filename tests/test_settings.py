@@ -1,0 +1,108 @@
+"""Which settings a command accepts, which it reads, and what it says of a mistake."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pliant
+from pliant.errors import InputError
+from pliant.settings import Section, parse_assignments, setting
+from pliant.transfer.playback.settings import GuardSettings
+from pliant.workflows.options import SECTIONS, TASK, USED_BY, Options, gather
+
+PLAN = Path(__file__).parent / "data" / "format1" / "plan"
+
+
+@dataclass(frozen=True)
+class Example(Section):
+    section = "a"
+    number: float = setting(1.0, 0, 2000, "m")
+    count: int = 1
+    flag: bool = False
+    pair: tuple[float, float] | None = None
+    names: tuple[str, ...] = ()
+    table: dict[str, float] = field(default_factory=dict)
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [
+        ("a.number=.5", 0.5),
+        ("a.number = 5.", 5.0),
+        ("a.number=1_000", 1000.0),
+        ("a.count=1e3", 1000),
+        ("a.count=007", 7),
+        ("a.flag=True", True),
+        ("a.pair=.1,+2", (0.1, 2.0)),
+        ("a.pair=[1, 2]", (1.0, 2.0)),
+        ("a.names=7", ("7",)),
+        ("a.names=[x, y z]", ("x", "y z")),
+        ("a.names=nan", ("nan",)),
+        ("a.table.left=.04", 0.04),
+    ],
+)
+def test_values_are_taken_as_people_type_them(typed, value):
+    given = parse_assignments([typed])
+    converted = Example().changed(given).values()[next(iter(given))]
+    assert converted == value and type(converted) is type(value)
+
+
+def test_numpy_values_become_plain_ones():
+    changed = Example().changed({"a.pair": np.array([1, 2]), "a.count": np.int64(3)})
+    assert repr((changed.pair, changed.count)) == "((1.0, 2.0), 3)"
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("a.number=inf", "a.number takes a finite number"),
+        ("a.number=true", "a.number takes a finite number"),
+        ("a.number=" + "9" * 400, "a.number takes a finite number"),
+        ("a.number=2001", "outside 0 to 2000 m"),
+        ("a.count=1.5", "a.count takes a whole number"),
+        ("a.flag=1", "a.flag is true or false"),
+        ("a.pair=1", "a.pair takes a list of 2 numbers"),
+        ("a.table.left=wide", "a.table.left takes a finite number"),
+        ("a.number", "sets nothing"),
+    ],
+)
+def test_a_bad_value_is_refused_by_its_key(typed, message):
+    with pytest.raises(InputError, match=message):
+        Example().changed(parse_assignments([typed]))
+
+
+def test_a_mistyped_key_gets_the_keys_of_its_own_section(cli):
+    status, _, error = cli("check", PLAN, "--set", "check.clearence=0.01")
+    assert status == 2
+    assert error.endswith("Did you mean check.clearance? Choose from: check.clearance, check.waive.\n")
+
+
+def test_a_mistyped_section_gets_the_sections_of_the_command(cli):
+    status, _, error = cli("check", PLAN, "--set", "limts.velocity=1")
+    assert status == 2 and "Did you mean limits.velocity?" in error
+    offered = error.partition("This command uses: ")[2].strip(".\n").split(", ")
+    assert sorted(offered) == ["check.*", "columns.*", "limits.*", "robot.*", "tool.*", "units.*", "wall.*"]
+
+
+@pytest.mark.parametrize("command", USED_BY)
+def test_every_command_accepts_and_remembers_every_common_key(command):
+    everything = Options({"guard.force": 30, "ppo.steps": 1_000_000}).values()
+    assert Options(gather(everything, None, command)).values() == everything
+    assert set(USED_BY[command]) <= {TASK, *(kind.section for kind in SECTIONS)}
+
+
+def test_a_command_cannot_read_the_section_of_another():
+    with pytest.raises(AssertionError, match="guard"):
+        Options(gather({"guard.force": 30}, None, "check"))[GuardSettings]
+
+
+def test_a_bad_value_for_another_command_is_refused_too():
+    with pytest.raises(InputError, match=r"guard\.force = 0\.0 is outside"):
+        pliant.check(PLAN, settings={"guard.force": 0})
+
+
+def test_the_settings_of_a_task_are_refused_where_another_task_is_judged():
+    with pytest.raises(InputError, match=r"Unknown setting 'door\.damping'"):
+        pliant.rehearse(PLAN, settings={"door.damping": 5})

@@ -64,10 +64,10 @@ def survey(seeds):
             columns.append(comparison.fault)
             print(comparison)
             print(f"  its files: python -m benchmarks.oracle --first {seed} --keep case-{seed}", flush=True)
-        for row in ("all", case.aim, case.trajectory.kind, case.arm.format):
+        for row in ("all", case.aim, case.motion.kind, case.arm.format):
             counts[row].update(columns)
     print_table("Aim", AIMS, counts)
-    print_table("Trajectory", MOTIONS, counts)
+    print_table("Motion", MOTIONS, counts)
     print_table("Robot", ["urdf", "mjcf", "all"], counts)
     print("\nA near case is safe by at most 1% or 1 mm, and may be refused.")
     return not any(counts["all"][fault] for fault in FAULTS)

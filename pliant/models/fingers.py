@@ -60,9 +60,9 @@ def hold_fingers(
     if len(ids) < sum(map(mjcf.is_scalar, joints)):
         raise InputError("The robot and the tool each have a finger of the same name. Rename one.")
     fingers = {name: _describe(model, joint, ids.values()) for name, joint in ids.items()}
-    _require_possible(fingers, settings)
 
     positions = with_coupled(fingers, settings)
+    _require_possible(fingers, positions)
     leaders = {name: finger.position for name, finger in fingers.items() if not finger.leader}
     positions = with_coupled(fingers, leaders | positions)
     fingers = {

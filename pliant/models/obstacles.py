@@ -1,18 +1,22 @@
 """Telling a robot from the obstacles that its file holds beside it.
 
 The robot begins at its base: the first body on the way from the world to the flange that has a shape, a mass or a
-joint. Whatever branches off before that body is part of the cell, and stays put when the base is placed.
+joint. Whatever branches off before that body is part of the cell, and stays put when the base is placed. So is
+furniture, however it is attached: a table that the base stands on, or a wall that hangs from the base's link.
 """
 
 import mujoco
 import numpy as np
 
+from pliant.arrays import Array
 from pliant.models import mjcf, remarks, shapes
 
 _OFF_AXIS = 0.1
 _WIDEST_BASE = 0.3
 """Metres. In a file with no base body, a shape is the base if its centre is that near to the first joint's vertical,
 no higher than that above the joint, and if it reaches no further than this to any side."""
+_FURNITURE = 0.75
+"""Metres. A fixed body is furniture if it reaches further than this to one side of the first joint."""
 
 
 def split_off_obstacles(spec: mujoco.MjSpec, model: mujoco.MjModel, first_joint: int) -> mujoco.MjSpec | None:
@@ -21,12 +25,27 @@ def split_off_obstacles(spec: mujoco.MjSpec, model: mujoco.MjModel, first_joint:
     way = mjcf.bodies_to(model, model.jnt_bodyid[first_joint])
     is_plane = model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE
     shaped = model.geom_bodyid[solid & ~is_plane]
-    base = next(body for body in way if body in shaped or model.body_mass[body] > mjcf.NO_MASS or body == way[-1])
+    offset, half_size = _about_joint(model, first_joint)
+    furniture = _furniture(model, first_joint, solid & ((np.abs(offset) + half_size)[:, :2].max(axis=1) > _FURNITURE))
+    own = [body for body in way if body not in furniture]
+    base = next(body for body in own if body in shaped or model.body_mass[body] > mjcf.NO_MASS or body == way[-1])
 
-    on_robot = np.array([base in mjcf.bodies_to(model, body) for body in model.geom_bodyid], bool)
-    if not np.isin(way[:-1], shaped).any():
-        on_robot |= _under(model, first_joint)
+    on_robot = np.zeros(model.ngeom, bool)
+    for geom, body in enumerate(model.geom_bodyid):
+        ancestors = mjcf.bodies_to(model, body)
+        on_robot[geom] = base in ancestors and furniture.isdisjoint(ancestors[ancestors.index(base) :])
+    if not np.isin(own[:-1], shaped).any():
+        is_fixed = model.body_weldid[model.geom_bodyid] == 0
+        is_under = (np.hypot(offset[:, 0], offset[:, 1]) <= _OFF_AXIS) & (offset[:, 2] <= _OFF_AXIS)
+        on_robot |= is_fixed & is_under & (half_size[:, :2].max(axis=1) <= _WIDEST_BASE)
+    on_robot |= mjcf.link_numbers(model, [first_joint])[model.geom_bodyid] > 0
     on_robot &= ~is_plane
+
+    is_aside = np.hypot(offset[:, 0], offset[:, 1]) > _WIDEST_BASE
+    carried = np.flatnonzero(on_robot & solid & is_aside & (model.body_weldid[model.geom_bodyid] == 0))
+    if len(carried):
+        names = remarks.listed([model.geom(geom).name for geom in carried])
+        remarks.assume(spec, f"Taken as part of the base, which moves with it: {names}.")
     if on_robot.all():
         return None
 
@@ -43,18 +62,22 @@ def split_off_obstacles(spec: mujoco.MjSpec, model: mujoco.MjModel, first_joint:
     return obstacles
 
 
-def _under(model: mujoco.MjModel, joint: int) -> np.ndarray:
-    """(geom,): whether each is a fixed shape that looks like the base under this joint."""
+def _about_joint(model: mujoco.MjModel, joint: int) -> tuple[Array, Array]:
+    """Each geom's centre as seen from the joint, and its half size, both (geom, 3) along the world's axes."""
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
-    offset = data.geom_xpos - data.xanchor[joint]
     half_size = np.einsum("gij,gj->gi", np.abs(data.geom_xmat.reshape(-1, 3, 3)), model.geom_aabb[:, 3:])
-    return (
-        (model.body_weldid[model.geom_bodyid] == 0)
-        & (np.hypot(offset[:, 0], offset[:, 1]) <= _OFF_AXIS)
-        & (offset[:, 2] <= _OFF_AXIS)
-        & (half_size[:, :2].max(axis=1) <= _WIDEST_BASE)
-    )
+    return data.geom_xpos - data.xanchor[joint], half_size
+
+
+def _furniture(model: mujoco.MjModel, first_joint: int, reaches_far: Array) -> set[int]:
+    """The fixed bodies that have one of the geoms that `reaches_far` (geom,). A rail is the robot's, however long."""
+    is_bounded = model.geom_type != mujoco.mjtGeom.mjGEOM_PLANE
+    bodies = {int(body) for body in model.geom_bodyid[reaches_far & is_bounded] if model.body_weldid[body] == 0}
+    if model.jnt_type[first_joint] == mujoco.mjtJoint.mjJNT_SLIDE:
+        carrying = [body for body in mjcf.bodies_to(model, model.jnt_bodyid[first_joint]) if body in bodies]
+        return bodies - set(carrying[-1:])
+    return bodies
 
 
 def _keep_only(spec: mujoco.MjSpec, geoms: set[str]) -> None:

@@ -79,6 +79,7 @@ def load_robot(
     if not built_in:
         absorb_drives(spec, model, joints)
         _doubt_missing_parts(spec, model, joints, flange)
+        _doubt_unread_limits(spec)
     mjcf.strip(spec, keep_joints=True)
     if not built_in:
         obstacles = split_off_obstacles(spec, model, joints[0])
@@ -110,6 +111,16 @@ def _doubt_missing_parts(spec: mujoco.MjSpec, model: mujoco.MjModel, joints: lis
     if bare:
         reason = f"These links have no shape: {remarks.listed(bare)}. Give each a <collision> or a geom."
         remarks.leave_unchecked(spec, "collision", reason)
+
+
+def _doubt_unread_limits(spec: mujoco.MjSpec) -> None:
+    """A numeric that is named like `velocity_limit`, for another kind of limit, is not read."""
+    kinds: dict[str, remarks.Check] = {"position": "position", "torque": "torque", "effort": "torque", "jerk": "jerk"}
+    kinds["speed"] = "velocity"
+    for word, check in kinds.items():
+        if spec.numeric(f"{word}_limit") is not None:
+            reason = f"The numeric {word}_limit is not read. Remove it, and state the limit as docs/custom.md says."
+            remarks.leave_unchecked(spec, check, reason)
 
 
 def _flange(spec: mujoco.MjSpec, name: str | None, source: str | Path) -> str:

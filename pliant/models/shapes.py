@@ -146,23 +146,43 @@ def bare_links(spec: mujoco.MjSpec, arm: Sequence[str], flange: str) -> list[str
     link = mjcf.link_numbers(model, joints)
     solids = probe.geoms[is_solid(model)[probe.geoms]]
     ends = np.vstack([data.xanchor[joints], data.site(flange).xpos])
+    to_flange = mjcf.bodies_to(model, model.site(flange).bodyid[0])
 
     bare = []
     for body in np.flatnonzero(link):
         number = link[body]
         on_link = solids[link[model.geom_bodyid[solids]] == number]
         is_heavy = model.body_mass[body] > _LIGHT
+        is_first = body == model.jnt_bodyid[joints[number - 1]]
         if len(on_link):
-            has_own = (model.geom_bodyid[on_link] == body).any()
-            is_first = body == model.jnt_bodyid[joints[number - 1]]
-            is_bare = is_heavy and not (has_own or is_first or probe.near(data.xipos[[body]], on_link, _OWN_STAND_IN))
+            is_covered = is_first or (model.geom_bodyid[on_link] == body).any()
+            points = [data.xipos[body]]
+            if number == len(joints) and body in to_flange:
+                points.append(ends[-1])
+            is_bare = is_heavy and not is_covered and not probe.near(np.array(points), on_link, _OWN_STAND_IN)
         else:
             has_length = norm(ends[number] - ends[number - 1]) > _NO_LENGTH
-            is_first = body == model.jnt_bodyid[joints[number - 1]]
             is_bare = (is_first and has_length) or (is_heavy and (number == len(joints) or not is_first))
         if is_bare:
             bare.append(model.body(body).name)
     return bare
+
+
+def doubt_bare_masses(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
+    """Leave collisions unchecked if a tool or a cell has a heavy body with no shape on it, below it or around it."""
+    shaped = {ancestor for body in model.geom_bodyid[is_solid(model)] for ancestor in mjcf.bodies_to(model, body)}
+    suspects = [body for body in np.flatnonzero(model.body_mass > _LIGHT) if body not in shaped]
+    suspects = [body for body in suspects if not model.body_geomnum[body]]  # a drawn geom has been looked at already
+    if not suspects:
+        return
+    probe = PointProbe(spec)
+    solids = np.flatnonzero(is_solid(model) & (model.geom_type != mujoco.mjtGeom.mjGEOM_PLANE))
+    bare = [
+        model.body(body).name for body in suspects if not probe.near(probe.data.xipos[[body]], solids, _OWN_STAND_IN)
+    ]
+    if bare:
+        reason = f"These bodies have a mass and no shape: {remarks.listed(bare)}. Give each a <collision> or a geom."
+        remarks.leave_unchecked(spec, "collision", reason)
 
 
 def massless_links(model: mujoco.MjModel, arm: list[int]) -> list[str]:

@@ -45,6 +45,11 @@ def load_tool(source: poses.PoseLike | Path | None = None, settings: ToolSetting
         raise InputError("tool.com is set, and the tool has no mass to put there. Set tool.mass too.")
     if is_weightless and settings.mass is None and is_file:
         remarks.leave_unchecked(spec, "torque", "The tool has a shape and no mass. Set tool.mass.")
+    if not is_weightless and settings.mass is not None:
+        own = model.body_subtreemass[0]
+        remarks.assume(
+            spec, f"Tool and payload weigh tool.mass, {settings.mass:g} kg, in place of the file's {own:.3g} kg."
+        )
     if settings.mass is not None or settings.com is not None:
         _set_load(spec, model, data, settings)
     return spec
@@ -54,6 +59,7 @@ def _from_file(source: str | Path) -> mujoco.MjSpec:
     spec, model = load_model(source, "tool")
     if not shapes.is_solid(model).any():
         raise InputError(f"The tool in {source} has no shape. Add its geoms, or give its tip as a pose with tool.mass.")
+    shapes.doubt_bare_masses(spec, model)
     mjcf.strip(spec, keep_joints=True)
     if spec.site("tip") is None:
         if len(spec.sites) != 1:

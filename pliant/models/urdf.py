@@ -4,6 +4,7 @@ MuJoCo's own importer loses much that a check needs: speed limits, a range with 
 difference between two meshes of the same file name. It also makes up a mass for a link that has none.
 """
 
+import difflib
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -25,6 +26,18 @@ _JOINT_TYPES = {
     "floating": mujoco.mjtJoint.mjJNT_BALL,
     "planar": mujoco.mjtJoint.mjJNT_BALL,
 }
+_PRIMITIVES = ("box", "sphere", "cylinder", "capsule")
+_LEAST_DRAWN = 1e-6
+"""Metres. A visual may be flat, and a geom may not."""
+_TAGS = ("link", "joint", "inertial", "mass", "inertia", "collision", "visual", "geometry", "origin", "axis", "limit")
+_TAGS += ("dynamics", "mimic", "safety_controller")
+_ATTRIBUTES = {
+    "origin": ("xyz", "rpy", "quat_xyzw"),
+    "axis": ("xyz", "rpy"),
+    "mesh": ("filename", "scale", "name"),
+    "limit": ("lower", "upper", "effort", "velocity", "acceleration", "deceleration", "jerk"),
+}
+"""Of the elements in which a misspelt attribute would quietly get its default."""
 _MESH_FORMATS = (".stl", ".obj", ".msh")
 _DRAKE = "{http://drake.mit.edu}"
 
@@ -37,6 +50,7 @@ def read_urdf(path: Path) -> mujoco.MjSpec:
         raise InputError(f"{path} is not valid URDF: {error}. If it is a xacro file, expand it first.") from None
     _require_expanded(robot, path)
     try:
+        _require_well_spelt(robot)
         return _Builder(robot, path).spec
     except ValueError as error:
         raise InputError(f"{path} is not valid URDF: {error}. Correct the file.") from None
@@ -50,6 +64,20 @@ def _require_expanded(robot: Element, path: Path) -> None:
                 f"{path} is a xacro file, whose macros (here in <{_tag(element)}>) pliant does not run. "
                 f"Expand it first, as with `xacro {path.name} > robot.urdf`."
             )
+
+
+def _require_well_spelt(robot: Element) -> None:
+    """Files hold many elements of other programs, which are passed over. One that is nearly URDF's own is a slip."""
+    parts = [*robot, *(element for part in robot if part.tag in ("link", "joint") for element in part.iterfind(".//*"))]
+    for element in parts:
+        meant = difflib.get_close_matches(element.tag.lower(), _TAGS, 1, cutoff=0.85)
+        if meant and element.tag not in _TAGS:
+            raise ValueError(f"<{element.tag}> is no element of URDF, and looks like <{meant[0]}>")
+        known = _ATTRIBUTES.get(element.tag, ())
+        for name in element.attrib:
+            is_foreign = name.startswith("{")  # in another program's namespace
+            if not is_foreign and name not in known and difflib.get_close_matches(name.lower(), known, 1, cutoff=0.6):
+                raise ValueError(f"<{element.tag}> takes {', '.join(known)}, and not {name}")
 
 
 class _Builder:
@@ -88,7 +116,7 @@ class _Builder:
             raise ValueError(f"the links {', '.join(links)} form a loop")
 
     def _fill(self, body: mujoco.MjsBody, link: Element) -> None:
-        """Give a body its link's mass and shapes. Visuals count only where there is no `<collision>`."""
+        """Give a body its link's mass and shapes. Visuals are drawn geoms, but for meshes, which are not read."""
         name = link.attrib["name"]
         if len(link.findall("inertial")) > 1:
             raise ValueError(f"the link {name} has more than one <inertial>")
@@ -97,19 +125,22 @@ class _Builder:
             _set_inertial(body, inertial)
 
         collisions = link.findall("collision")
-        for number, shape in enumerate(collisions or link.findall("visual"), 1):
+        for number, shape in enumerate(collisions + link.findall("visual"), 1):
             geometries = shape.findall("geometry/*")
-            if len(geometries) != 1:
-                raise ValueError(f"a <{shape.tag}> of the link {name} must hold one shape in one <geometry>")
-            if not collisions and _tag(geometries[0]) == "mesh":
-                reason = f"The link {name} is drawn as a mesh and has no <collision>. Give it one."
-                remarks.leave_unchecked(self.spec, "collision", reason)
+            is_drawn = shape.tag == "visual"
+            if is_drawn and not (len(geometries) == 1 and _tag(geometries[0]) in _PRIMITIVES):
+                if not collisions:
+                    reason = f"The link {name} is drawn as a mesh and has no <collision>. Give it one."
+                    remarks.leave_unchecked(self.spec, "collision", reason)
                 continue
+            if len(geometries) != 1:
+                raise ValueError(f"a <collision> of the link {name} must hold one shape in one <geometry>")
             geom = body.add_geom(name=f"{name}.geom{number}", mass=0)
             mjcf.set_pose(geom, _origin(shape))
             self._set_shape(geom, geometries[0], name)
-            if not collisions:
+            if is_drawn:
                 geom.contype = geom.conaffinity = 0
+                geom.size[:] = np.maximum(geom.size, _LEAST_DRAWN)
 
     def _set_shape(self, geom: mujoco.MjsGeom, geometry: Element, link: str) -> None:
         kind = _tag(geometry)

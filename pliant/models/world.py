@@ -18,7 +18,7 @@ from pliant import poses
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.models import mjcf
-from pliant.models.cell import load_cell, load_scene
+from pliant.models.cell import add_floor, load_cell, load_scene
 from pliant.models.fingers import Finger, hold_fingers, with_coupled
 from pliant.models.limits import Limits
 from pliant.models.robot import Robot
@@ -26,8 +26,8 @@ from pliant.models.tool import load_tool
 
 TIP = "tool/tip"
 LATCH = "scene/latch"
-_LEVEL = 0.99
-"""A plane faces up if its normal has at least this much of z."""
+OWN_OBSTACLES = "cell/robot/"
+"""Begins the names of the obstacles that came in the robot's file."""
 
 
 class Scene:
@@ -230,9 +230,8 @@ def assemble(
     if cell is not None:
         mjcf.attach(spec, load_cell(cell), "cell/", frame=spec.worldbody.add_frame())
     if robot.obstacles is not None:
-        mjcf.attach(spec, robot.obstacles.copy(), "cell/robot/", frame=spec.worldbody.add_frame())
-    if not _has_floor(spec):
-        spec.worldbody.add_geom(name="cell/floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[3, 3, 0.1])
+        mjcf.attach(spec, robot.obstacles.copy(), OWN_OBSTACLES, frame=spec.worldbody.add_frame())
+    add_floor(spec)
 
     model = mjcf.build(spec, "robot, tool and cell together")
     first = [model.joint(joint).name for joint in range(len(arm))]
@@ -243,17 +242,3 @@ def assemble(
             f"--set robot.fingers.{name}=VALUE, and name its column in columns.ignore."
         )
     return World(robot.name, spec, model, robot.limits, robot.home, np.eye(4), np.eye(4), fingers=fingers)
-
-
-def _has_floor(spec: mujoco.MjSpec) -> bool:
-    """A cell has its own floor if a geom is named so, or if it has a solid plane that faces up."""
-    if spec.geom("cell/floor") is not None:
-        return True
-    planes = [geom for geom in spec.geoms if geom.type == mujoco.mjtGeom.mjGEOM_PLANE]
-    planes = [plane for plane in planes if plane.name.startswith("cell/") and (plane.contype or plane.conaffinity)]
-    if not planes:
-        return False
-    model = mjcf.build(spec, "cell")
-    data = mujoco.MjData(model)
-    mujoco.mj_kinematics(model, data)
-    return any(data.geom(plane.name).xmat[8] > _LEVEL for plane in planes)

@@ -382,3 +382,67 @@ def test_the_doors_panel_runs_from_its_hinge_to_its_handle(hinge):
 def test_nan_in_a_setting_is_a_word_where_a_word_is_taken(cli):
     assert cli("stability", 1000, "--set", "servo.delay=nan")[0] == 2
     assert "No client" in cli("emulate", "--port", 0, "--set", "emulator.fault=nan", "--set", "emulator.wait=0.1")[1]
+
+
+BASE = '<geom name="base" type="cylinder" fromto="0 0 .8 0 0 .99" size=".1"/>'
+
+
+def on_a_base(beside="", around=("", "")):
+    """The MJCF arm on a base body, which may hold more, and lie inside other elements."""
+    robot = mjcf(world=f'{around[0]}<body name="base">{BASE}{beside}')
+    return robot.replace("</worldbody>", f"</body>{around[1]}</worldbody>")
+
+
+@pytest.mark.parametrize(
+    "robot",
+    [
+        on_a_base(around=(f'<body name="table"><geom type="box" pos="0 0 .7" size="1 1 .1"/>{POST}', "</body>")),
+        on_a_base(beside=f"<body>{POST}</body>"),
+    ],
+    ids=["on the table that carries the base", "hanging from the base"],
+)
+def test_furniture_stays_put_however_it_is_attached(judge, robot):
+    assert judge(robot, base="-0.2,0,0").ok
+    assert "cell/robot/post" in hits(judge(robot, base="1.5,0,0,0,0,0,1"))
+
+
+def test_the_first_link_can_hit_a_bracket_beside_its_base(judge):
+    bracket = '<body><geom name="bracket" type="box" pos=".14 0 1" size=".01 .01 .1"/></body>'
+    assert judge(on_a_base(bracket), {"j1": 2 + SWING}).ok
+    assert not judge(on_a_base(bracket)).ok
+
+
+@pytest.mark.parametrize("shape_at", [0, 0.4])
+def test_nothing_passes_through_a_gap_in_the_tool(judge, shape_at):
+    tool = cell(f'<geom size=".02" pos="{shape_at} 0 0"/><site name="tip" pos=".4 0 0"/>')
+    assert judge(mjcf(), tool=tool, scene=cell(POST.replace(".9 0 1", "1.5 0 1"))).ok
+    assert hits(judge(mjcf(), tool=tool, scene=cell(POST.replace(".9 0 1", "1.2 0 1")))) == {"cell/post"}
+
+
+def test_a_urdf_visual_that_reaches_past_its_links_collision_is_solid(judge):
+    longer = f"<visual>{BAR.replace('.5 .04', '1 .04')}</visual>"
+    robot = urdf().replace('<link name="l2">', f'<link name="l2">{longer}')
+    assert hits(judge(robot, scene=cell(POST.replace(".9 0 1", "1.2 0 1")))) == {"cell/post"}
+
+
+def test_a_heavy_part_of_the_cell_without_a_shape_is_unchecked(judge):
+    cabinet = '<body name="cabinet" pos=".9 0 1"><inertial pos="0 0 0" mass="50" diaginertia="1 1 1"/></body>'
+    verdict = judge(mjcf(), scene=cell(TABLE + cabinet))
+    assert verdict.unchecked == ["collision"] and "cabinet" in str(verdict)
+
+
+def test_the_floor_goes_on_beside_a_mat_that_is_named_floor(judge):
+    mat = cell('<geom name="floor" type="box" pos="3 0 .01" size=".2 .2 .01"/>')
+    assert judge(mjcf(), scene=mat).ok and not judge(mjcf(), scene=mat, base="0,0,-1.1").ok
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("collision>", "colision>"), ("xyz=", "xzy="), ("upper=", "uper=")])
+def test_misspelt_urdf_is_refused(judge, right, wrong):
+    with pytest.raises(InputError, match=wrong[:-1]):
+        judge(urdf().replace(right, wrong))
+
+
+def test_a_mimic_keeps_its_own_range(judge):
+    assert [(each.kind, each.joint) for each in judge(GRIPPER, {"left": 0.15}).violations] == [("position", "right")]
+    with pytest.raises(InputError, match="right"):
+        judge(GRIPPER, settings={"robot.fingers.left": 0.15})

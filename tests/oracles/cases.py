@@ -48,7 +48,7 @@ def generate(seed):
         case.table = table
         if chance(rng, 0.1):
             case.clearance = pick(rng, [0.002, 0.01, 0.02])
-        following = follow(case.trajectory)
+        following = follow(case.motion)
         if _furnish(rng, case, following.paths, margin * MILLIMETRE):
             break
     _set_limits(rng, case, demands(Mechanism(case), following), margin * PERCENT)
@@ -153,7 +153,7 @@ def _add_bracket(rng, case, paths, gap):
         return mechanism.joint_frame(number, q) @ link_pose
 
     point = _point_passed(rng, case, paths, count) + rng.uniform(0.1, 0.3) * draws.direction(rng)
-    pose = np.linalg.inv(frame(case.trajectory.q[0])) @ pose_at(point, draws.rotation(rng))
+    pose = np.linalg.inv(frame(case.motion.q[0])) @ pose_at(point, draws.rotation(rng))
     shape = draws.solid(rng, pick(rng, [*draws.PRIMITIVES[case.arm.format], "mesh"]), pose, 0.02, 0.08)
     link.shapes.append(shape)
     nearest = _approaches(case, paths, shape)[0]

@@ -58,7 +58,7 @@ class Comparison:
         case = self.case
         lines = [
             f"seed {case.seed}: {self.fault or 'agreed'} ({case.arm.format}, {len(case.arm.joints)} joints, "
-            f"tool: {case.tool.kind}, motion: {case.trajectory.kind}, {len(case.trajectory.t)} rows, aim: {case.aim})"
+            f"tool: {case.tool.kind}, motion: {case.motion.kind}, {len(case.motion.t)} rows, aim: {case.aim})"
         ]
         for kind, margin in self.margins.items():
             if not margin.is_clear or kind in self.verdict.kinds:

@@ -124,7 +124,7 @@ class Tool:
 
 
 @dataclass
-class Trajectory:
+class Motion:
     """The rows of a file: times, then arrays of (row, joint), and a load of (row, xyz)."""
 
     kind: str
@@ -144,7 +144,7 @@ class Case:
     arm: Arm
     tool: Tool
     base: np.ndarray | None
-    motion: Trajectory
+    motion: Motion
     obstacles: list[Shape] = field(default_factory=list)
     table: Shape | None = None  # what the base stands on
     clearance: float = DEFAULT_CLEARANCE

@@ -62,7 +62,7 @@ def _pose(pose):
 
 
 def _write_motion(rng, case, path):
-    motion = case.trajectory
+    motion = case.motion
     numbers = range(1, len(case.arm.joints) + 1)
     names = [f"q{number}" for number in numbers]
     if motion.v is None and chance(rng, 0.3):

@@ -11,7 +11,8 @@ from .description import Shape, pose_along, pose_at
 
 GRAVITY = 9.81
 HAIR = 1e-9  # the radius of a line or a point
-STAND_IN = 0.03  # a drawn MJCF geom that sticks out of its link's shapes by more is solid
+SHORTEST_BRIDGE = 1e-4
+STAND_IN = 0.03  # a drawing that sticks out of its link's shapes by more is solid
 
 
 @dataclass(eq=False)
@@ -76,21 +77,15 @@ class Mechanism:
             pose = pose_at(-joint.anchor)
         self.frames[link.name] = number, pose
         self._attach(link, "robot", number, pose)
-        for index, drawing in enumerate(link.drawings if self.case.arm.format == "mjcf" else []):
+        for index, drawing in enumerate(link.drawings):
             self._drawings.append(Part(f"{link.name}/drawing {index}", "robot", number, pose @ drawing.pose, drawing))
 
     def _sticks_out(self, drawing):
         """Whether a drawn box has a corner, or the middle of an edge or a face, that no shape of its link is near."""
         solids = [part for part in self.parts if part.link == drawing.link]
-
-        def gap(point, solid):
-            probe, placed = coal.Transform3s(point), coal.Transform3s(solid.pose[:3, :3], solid.pose[:3, 3])
-            request, result = coal.DistanceRequest(), coal.DistanceResult()
-            return coal.distance(coal.Sphere(HAIR), probe, solid.geometry, placed, request, result)
-
         offsets = np.array([each for each in product((-0.5, 0, 0.5), repeat=3) if any(each)]) * drawing.shape.size
         points = offsets @ drawing.pose[:3, :3].T + drawing.pose[:3, 3]
-        return any(all(gap(point, solid) > STAND_IN for solid in solids) for point in points)
+        return any(all(_nearest(point, solid)[0] > STAND_IN for solid in solids) for point in points)
 
     def _attach(self, link, role, number, pose):
         """Add a link's mass and shapes to a rigid link."""
@@ -110,9 +105,19 @@ class Mechanism:
         if tool.kind == "pose":
             line = Shape("capsule", pose_along(tip / 2, tip), (HAIR, np.linalg.norm(tip)))
             self.parts.append(Part("line to the tip", "tool", number, flange @ line.pose, line))
+        last_link = [part for part in self.parts if part.link == number and part.role == "robot"]
+        self._bridge(last_link, flange[:3, 3])
         if tool.kind == "file":
-            point = Shape("sphere", pose_at(tip), (HAIR,))
-            self.parts.append(Part("tip", "tip", number, flange @ point.pose, point))
+            own = [part for part in self.parts if part.role == "tool"]
+            self._bridge(own, flange[:3, 3])
+            self._bridge(own, (flange @ tool.tip)[:3, 3])
+
+    def _bridge(self, parts, point):
+        """Add the shortest line from these parts to a point on their link, if it lies beyond them."""
+        gap, nearest = min((_nearest(point, part) for part in parts), key=lambda found: found[0])
+        if gap > SHORTEST_BRIDGE:
+            line = Shape("capsule", pose_along((point + nearest) / 2, point - nearest), (HAIR, gap))
+            self.parts.append(Part("line across a gap", "tip", parts[0].link, line.pose, line))
 
     def _add_obstacles(self, case):
         for source, shapes in (("cell", case.cell), ("robot's file", case.arm.obstacles)):
@@ -128,7 +133,7 @@ class Mechanism:
 
     def torques(self, states):
         """Return the torques (state, joint) that the drives must give."""
-        model, data, motion = self.model, self.data, self.case.trajectory
+        model, data, motion = self.model, self.data, self.case.motion
         rows = zip(states.q, states.v, states.a, strict=True)
         torques = np.array([pin.rnea(model, data, q, v, a).copy() for q, v, a in rows])
         if motion.load is not None:
@@ -140,6 +145,15 @@ class Mechanism:
         torques += states.v * [joint.damping for joint in joints]
         torques += np.sign(states.v) * [joint.friction for joint in joints]
         return torques
+
+
+def _nearest(point, part):
+    """Return the distance to a part from a point in its link's frame, and the part's nearest point."""
+    placed, result = coal.Transform3s(part.pose[:3, :3], part.pose[:3, 3]), coal.DistanceResult()
+    gap = coal.distance(
+        coal.Sphere(HAIR), coal.Transform3s(point), part.geometry, placed, coal.DistanceRequest(), result
+    )
+    return gap, result.getNearestPoint2().copy()
 
 
 def is_floor(shape):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from .description import Trajectory
+from .description import Motion
 from .draws import chance, pick
 
 MOTIONS = {"two rows": 2, "sparse": 2, "uneven": 2, "sampled": 1, "dense": 3, "velocities": 2, "accelerations": 1}
@@ -12,13 +12,13 @@ MOTIONS = {"two rows": 2, "sparse": 2, "uneven": 2, "sampled": 1, "dense": 3, "v
 def random_motion(rng, kind, arm):
     """Return a motion of this kind that stays about within the arm's ranges."""
     if kind == "two rows":
-        motion = Trajectory(kind, np.array([0, pick(rng, [0.5, 1, 2, 3, 5])]), _waypoints(rng, arm, 2))
+        motion = Motion(kind, np.array([0, pick(rng, [0.5, 1, 2, 3, 5])]), _waypoints(rng, arm, 2))
     elif kind == "sparse":
         rows = rng.integers(3, 9)
-        motion = Trajectory(kind, pick(rng, [0.25, 0.5, 1, 2]) * np.arange(rows), _waypoints(rng, arm, rows))
+        motion = Motion(kind, pick(rng, [0.25, 0.5, 1, 2]) * np.arange(rows), _waypoints(rng, arm, rows))
     elif kind == "uneven":
         rows = rng.integers(3, 9)
-        motion = Trajectory(kind, np.cumsum([0, *rng.uniform(0.3, 2, rows - 1)]).round(2), _waypoints(rng, arm, rows))
+        motion = Motion(kind, np.cumsum([0, *rng.uniform(0.3, 2, rows - 1)]).round(2), _waypoints(rng, arm, rows))
     elif kind == "sampled":
         motion = _sampled(rng, kind, arm, pick(rng, [0.0125, 0.02, 0.05, 0.1]))
     elif kind == "dense":
@@ -65,7 +65,7 @@ def _sampled(rng, kind, arm, period):
     rest = [(1, still), (2, still)]
     curve = make_interp_spline(np.linspace(first, last, knots), waypoints - waypoints[0], k=5, bc_type=(rest, rest))
 
-    motion = Trajectory(kind, t, (waypoints[0] + curve(t)).round(12))
+    motion = Motion(kind, t, (waypoints[0] + curve(t)).round(12))
     if kind in ("velocities", "accelerations"):
         motion.v = curve(t, 1).round(9)
         if period >= 0.25 and chance(rng, 0.3):

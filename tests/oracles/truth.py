@@ -52,7 +52,7 @@ class Demands:
 def judge(case):
     """Return a margin for each kind of limit."""
     mechanism = Mechanism(case)
-    following = follow(case.trajectory)
+    following = follow(case.motion)
     needs = demands(mechanism, following)
     limits = case.arm.limits
     room = np.minimum(needs.lowest - limits.lower, limits.upper - needs.highest)

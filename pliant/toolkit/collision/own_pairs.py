@@ -5,8 +5,7 @@ import itertools
 import mujoco
 import numpy as np
 
-from pliant import poses
-from pliant.arrays import Array, norm
+from pliant.arrays import Array
 from pliant.models import mjcf
 from pliant.models.shapes import is_solid
 from pliant.models.world import World
@@ -14,8 +13,6 @@ from pliant.models.world import World
 Pair = tuple[int, int]
 _POSES = 64
 """Random poses in which a pair is measured, to tell whether it is close by design."""
-_HOUSING = 0.15
-"""Metres from the first joint within which a fixed shape is part of its housing."""
 _SEAM = 1e-3
 """Metres. Shapes that are never further apart than this meet by design."""
 
@@ -60,15 +57,11 @@ def own_pairs(world: World, model: mujoco.MjModel, clearance: float) -> dict[Pai
 
 
 def _on_a_link_proper(model: mujoco.MjModel, geoms: list[int], link: Array) -> set[int]:
-    """The robot's geoms, but for fixed ones beside its base: the first link can run into a table or a second arm."""
-    fixed_bodies = {int(model.geom_bodyid[geom]) for geom in geoms if link[geom] == 0}
-    carrying = [body for body in mjcf.bodies_to(model, model.jnt_bodyid[0]) if body in fixed_bodies]
-    data = mujoco.MjData(model)
-    mujoco.mj_kinematics(model, data)
-    T_geom_world = poses.inverse(poses.pose(data.geom_xpos, data.geom_xquat))
-    from_centre = poses.apply(T_geom_world, data.xanchor[0]) - model.geom_aabb[:, :3]
-    from_joint = norm(np.maximum(np.abs(from_centre) - model.geom_aabb[:, 3:], 0))
-    is_base = np.isin(model.geom_bodyid, carrying[-1:]) | (from_joint <= _HOUSING)
+    """The robot's geoms, but for fixed ones beside its base: the first link can run into a bracket or a second arm."""
+    carrying = mjcf.bodies_to(model, model.jnt_bodyid[0])
+    is_base = np.isin(model.geom_bodyid, carrying)
+    if not is_base[[geom for geom in geoms if link[geom] == 0]].any():  # its shapes are all on bodies of their own
+        return set(geoms)
     return {geom for geom in geoms if link[geom] > 0 or is_base[geom]}
 
 

@@ -1,7 +1,7 @@
 """The pairs of shapes that a check keeps apart: the arm's own, and the arm against its cell and the task's scene."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import mujoco
@@ -10,8 +10,8 @@ import numpy as np
 from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.errors import InputError
-from pliant.models import shapes
-from pliant.models.world import LATCH, TIP, Scene, World
+from pliant.models import mjcf, shapes
+from pliant.models.world import LATCH, OWN_OBSTACLES, TIP, Scene, World
 from pliant.toolkit.collision.own_pairs import own_pairs, solid_geoms, widest_gaps
 
 MAX_PAIRS = 50_000
@@ -20,6 +20,9 @@ RESTING = 1e-3
 GRAZING = 1e-4
 """Metres by which the tool may overlap what it touches, whatever the force: a rounded file is no more exact."""
 TIP_POINT, TOOL_LINE, MOUNT_POINT, _MOUNTING_PLANE = "tool/tip point", "tool/line", "mount point", "mounting plane"
+_BRIDGES = ("robot/gap to the flange", "tool/gap to the flange", "tool/gap to the tip")
+_FAR = 30.0
+"""Metres: further than any two points of a link or a tool."""
 _JUST_INSIDE = 1 - 1e-5
 """The tip point is drawn back by a trifle, so that a violation names the tool's own shape where that ends there."""
 _TIP_REACH = 0.02
@@ -65,10 +68,34 @@ def with_reference_shapes(world: World) -> mujoco.MjSpec:
     tip = poses.apply(poses.inverse(poses.pose(flange.xpos, flange.xquat)), data.site(TIP).xpos)
     shapes.add_point(spec.body("tool/body"), TIP_POINT).pos = tip * _JUST_INSIDE
     if not solid_geoms(world.model)["tool"] and norm(tip) > GRAZING:
-        line = shapes.add_point(spec.body("tool/body"), TOOL_LINE)
-        line.type, line.fromto = mujoco.mjtGeom.mjGEOM_CAPSULE, [0, 0, 0, *tip]
-        shapes.make_solid(line)
+        shapes.make_solid(_add_line(spec, TOOL_LINE, np.zeros(3), tip))
+    _bridge_gaps(world, spec, tip)
     return spec
+
+
+def _add_line(spec: mujoco.MjSpec, name: str, start: Array, end: Array) -> mujoco.MjsGeom:
+    """A line between two points in the flange frame."""
+    line = shapes.add_point(spec.body("tool/body"), name)
+    line.type, line.fromto = mujoco.mjtGeom.mjGEOM_CAPSULE, [*start, *end]
+    return line
+
+
+def _bridge_gaps(world: World, spec: mujoco.MjSpec, tip: Array) -> None:
+    """Add a line wherever the shapes stop short of the flange or the tip: something must join them."""
+    model = mjcf.build(spec, "world")
+    data, parts, probe = _posed(model), solid_geoms(model), model.geom(TIP_POINT).id
+    flange = data.body("tool/body")
+    T_world_flange = poses.pose(flange.xpos, flange.xquat)
+    link = mjcf.link_numbers(model, list(range(world.size)))[model.geom_bodyid]
+    last_link = [geom for geom in parts["robot"] if link[geom] == world.size]
+    ends = [(last_link, np.zeros(3)), (parts["tool"], np.zeros(3)), (parts["tool"], tip)]
+    for name, (geoms, point) in zip(_BRIDGES, ends, strict=True):
+        data.geom_xpos[probe] = poses.apply(T_world_flange, point)
+        gaps = _distance(model, data, probe, geoms, _FAR)
+        if len(gaps) and gaps.min() > GRAZING:
+            nearest = np.empty(6)
+            mujoco.mj_geomDistance(model, data, probe, geoms[gaps.argmin()], _FAR, nearest)
+            _add_line(spec, name, poses.apply(poses.inverse(T_world_flange), nearest[3:]), point)
 
 
 def shape_pairs(world: World, model: mujoco.MjModel, clearance: float, contact: Contact) -> list[ShapePair]:
@@ -87,23 +114,39 @@ def shape_pairs(world: World, model: mujoco.MjModel, clearance: float, contact: 
     for (first, second), needed in own_pairs(world, model, clearance).items():
         pairs.append(ShapePair(first, second, clearance_of(first, second) if needed == clearance else needed))
 
-    touching = _touching_pairs(world, model, parts["tool"], contact)
+    data = _posed(model)
+    touching = _touching_pairs(world, model, parts["tool"] + _bridges(model), contact)
     overlaps = _overlaps_with_support(world, model, arm, clearance)
     for first, second in itertools.product(arm, obstacles):
         if (first, second) not in touching:
             pairs.append(ShapePair(first, second, clearance_of(first, second), needed_on_support=overlaps.get(first)))
+    pairs = [_as_modelled(model, data, pair) for pair in pairs]
     pairs += touching.values()
 
-    tip = model.geom(TIP_POINT).id
-    if parts["tool"] and _distance(model, _posed(model), tip, parts["tool"]).min() > GRAZING:
-        # A tip that lies beyond the tool's shapes, as a laser's focus does, may reach a surface and not pass it.
-        pairs += [ShapePair(tip, second, -GRAZING) for second in obstacles if (tip, second) not in touching]
+    # What bridges a gap may be a laser's beam, so it may reach a surface. It may not pass through one.
+    for bridge, second in itertools.product(_bridges(model), obstacles):
+        if (bridge, second) not in touching:
+            pairs.append(ShapePair(bridge, second, -GRAZING))
 
     is_plane = model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE
     for first, second in itertools.product(parts["scene"], parts["cell"]):
         if not is_plane[first] and not is_plane[second]:
             pairs.append(ShapePair(first, second, -RESTING))
     return pairs
+
+
+def _as_modelled(model: mujoco.MjModel, data: mujoco.MjData, pair: ShapePair) -> ShapePair:
+    """The base may be as near to the furniture of its own file as it is there, since that is how it stands on it."""
+    is_fixed = not model.body_dofnum[model.body_weldid[model.geom_bodyid[pair.first]]]
+    if not (is_fixed and model.geom(pair.second).name.startswith(OWN_OBSTACLES)):
+        return pair
+    modelled = _distance(model, data, pair.first, [pair.second])[0]
+    return pair if modelled > pair.needed else replace(pair, needed=modelled - RESTING)
+
+
+def _bridges(model: mujoco.MjModel) -> list[int]:
+    geoms = [mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, name) for name in _BRIDGES]
+    return [geom for geom in geoms if geom >= 0]
 
 
 def _touching_pairs(
@@ -210,6 +253,6 @@ def _posed(model: mujoco.MjModel) -> mujoco.MjData:
     return data
 
 
-def _distance(model: mujoco.MjModel, data: mujoco.MjData, geom: int, others: list[int]) -> Array:
-    """(other,): signed, and up to a metre."""
-    return np.array([mujoco.mj_geomDistance(model, data, geom, other, 1, None) for other in others])
+def _distance(model: mujoco.MjModel, data: mujoco.MjData, geom: int, others: list[int], most: float = 1.0) -> Array:
+    """(other,): signed, and up to `most` metres."""
+    return np.array([mujoco.mj_geomDistance(model, data, geom, other, most, None) for other in others])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pliant.arrays import Array, matvec, norm
+from pliant.models.fingers import with_coupled
 from pliant.models.limits import Limits
 from pliant.models.world import World
 from pliant.toolkit.collision.model import CollisionModel
@@ -232,13 +233,11 @@ def _with_speed_remedy(violation: Violation, trajectory: Trajectory, worst_time:
     if violation.value - violation.limit <= from_rounding:
         remedy = _rounding_remedy(from_rounding, violation.unit)
     elif order == 2 and worst_time == trajectory.t[0]:
-        remedy = (
-            f"The arm is at rest before the first row. Bring it up to speed, or slow down by a factor of {factor:g}."
-        )
+        remedy = "The arm is at rest before the first row. Add rows that bring it up to speed, or slow down."
     elif order == 2 and worst_time >= trajectory.t[-1] - step:
-        remedy = f"The arm is at rest after the last row. Bring it to a stop, or slow down by a factor of {factor:g}."
+        remedy = "The arm is at rest after the last row. Add rows that bring it to a stop, or slow down."
     else:
-        remedy = f"Slow down by a factor of {factor:g}, or smooth it."
+        remedy = f"Slow down by a factor of at least {factor:g}, or smooth it."
     return replace(violation, remedy=remedy)
 
 
@@ -279,7 +278,7 @@ def _with_straight_lines(verdict: Verdict, lines: Verdict) -> Verdict:
 
 def _finger_violations(world: World, trajectory: Trajectory) -> Iterator[Violation]:
     """A finger goes straight from row to row, within its range and its speed."""
-    for name, positions in trajectory.fingers.items():
+    for name, positions in with_coupled(world.fingers, trajectory.fingers).items():
         finger = world.fingers[name]
         unit = _UNITS["position"][finger.slide]
         for first, worst in _stretches(np.maximum(positions - finger.upper, finger.lower - positions)):

@@ -146,7 +146,7 @@ def _mismatch(sheet: Sheet, claims: Claims, order: int, world: World) -> InputEr
     if world.fingers:
         remedy += f" A finger's column goes by its name: {', '.join(world.fingers)}."
     if len(columns) > world.size:
-        remedy += f" To leave out the others, {how_to_ignore(columns[world.size :])}."
+        remedy += " If some belong to a rail or another device, name those in columns.ignore."
     return sheet.refusal(
         f"{len(columns)} joint columns ({headings(columns)}), but {world.robot} has {world.size} joints. {remedy}"
     )

@@ -60,7 +60,7 @@ def read_joints(
         joint = spellings.read(heading)
         return time_or_force(heading) or (None if joint is None else str(joint))
 
-    sheet, found = read_columns(path, recognise, f"t,q1,...,q{world.size}")
+    sheet, found = read_columns(path, recognise, f"t,q1,...,q{world.size} (a file of x,y,z goes to `transfer`)")
     named, name_columns = assign(sheet, not_ignored(found, columns), world, spellings)
     reading = Reading(sheet, not_ignored(named, columns), units)
     t = reading.times()
@@ -73,9 +73,16 @@ def read_joints(
     arm, fingers = _axes(world, reading.table)
     joints = _positions(reading, arm, units)
     velocity = _derivative(reading, arm, 1, units)
+    acceleration = _derivative(reading, arm, 2, units)
     force = reading.force()
     absent = tuple(name for name in world.fingers if name not in fingers)
-    lacks = Lacks(force=force is None, velocity=velocity is None, fingers=absent)
+    lacks = Lacks(
+        force=force is None,
+        velocity=velocity is None,
+        acceleration=velocity is not None and acceleration is None,
+        fraction=reading.has_whole_times,
+        fingers=absent,
+    )
     require_harmless(sheet, reading.unread, lacks, world.size)
     require_believable(sheet, reading.clock, t, joints / np.where(world.slides, LEVER, 1))
     return Trajectory(
@@ -84,7 +91,7 @@ def read_joints(
         force,
         rounding=_rounding(reading.table, arm, units),
         velocity=velocity,
-        acceleration=_derivative(reading, arm, 2, units),
+        acceleration=acceleration,
         fingers={name: _positions(reading, [finger], units)[:, 0] for name, finger in fingers.items()},
         source=reading.source(t, name_columns),
     )

@@ -68,7 +68,13 @@ def read_poses(
     position, position_rounding = _position(reading.table, units)
     quaternion, quaternion_rounding = _quaternion(reading.table)
     force = reading.force()
-    lacks = Lacks(reading.clock is None, quaternion is None, force is None, fingers=tuple(fingers))
+    lacks = Lacks(
+        reading.clock is None,
+        quaternion is None,
+        force is None,
+        fraction=reading.has_whole_times,
+        fingers=tuple(fingers),
+    )
     require_harmless(sheet, reading.unread, lacks, joints=None)
 
     position = position[reading.kept]

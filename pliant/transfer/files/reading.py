@@ -33,12 +33,21 @@ class Reading:
         """Seconds, of the rows that are kept."""
         return None if self.clock is None else seconds(self.sheet, self.clock, self.kept)
 
+    @property
+    def has_whole_times(self) -> bool:
+        """Whether the time is one column of whole numbers, of which another column could hold the rest."""
+        clock = self.clock
+        return clock is not None and len(clock.columns) == 1 and bool((clock.ticks == clock.ticks.round()).all())
+
     def force(self) -> Array | None:
         """(row, 3) newtons, of the rows that are kept."""
         written = self.table.group(FORCE)
         if written is None:
             return None
-        return written[self.kept] * [self.table.scale(name, units.FORCE, "n") for name in FORCE]
+        scales = [self.table.scale(name, units.FORCE, "n") for name in FORCE]
+        if len(set(scales)) > 1 and not all(self.table.units[name] for name in FORCE):
+            raise self.sheet.refusal("only some of fx, fy and fz name their unit. Name it in each heading.")
+        return written[self.kept] * scales
 
     def source(self, t: Array | None, also_used: Iterable[Column] = ()) -> Source:
         """Every heading of the file, as used or ignored. A column with no heading and no cells is neither."""

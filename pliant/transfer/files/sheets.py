@@ -60,6 +60,19 @@ class Sheet:
         self.rows = np.array(filled) + 1
         """Each row's number in the file, as an editor or a spreadsheet shows it."""
         self._lines = [lines[number] for number in filled]
+        self._refuse_labels_like_comments(lines, top)
+
+    def _refuse_labels_like_comments(self, lines: list[str], top: int) -> None:
+        """Where the rows begin with a label, a whole row that begins with # may be a comment, or the label `#2`."""
+        if _PLAIN_NUMBER.fullmatch(plain_number(_split(self._lines[0], self._separator)[0])):
+            return
+        for number, line in enumerate(lines[top + 1 :], top + 2):
+            cells = _split(line, self._separator) if _COMMENT.match(line) else []
+            if len(cells) == len(self.headings) and any(_PLAIN_NUMBER.fullmatch(cell) for cell in cells[1:]):
+                raise InputError(
+                    f"{self.path}, row {number}: it begins with #, and may be a comment or a row. Delete it, or take "
+                    "the # out of its label."
+                )
 
     def refusal(self, problem: str) -> InputError:
         """The error for a problem with the columns, which a header in another encoding may be the cause of."""

@@ -25,7 +25,7 @@ _CLOCKS = {
     "time from start": r"(?:field_)?(?:points?_)?time_?from_?start",
     "header stamp": r"(?:field_|msg_)?header_stamp",
     "time": r"(?:field_)?(?:time|time_?stamp|stamp|date_?time|timedelta|elapsed|elapsed_?time|time_?elapsed|seconds"
-    r"|secs?|nsecs?|nanosecs?)",
+    r"|secs?|[nu]secs?|nanos|(?:nano|micro)sec(?:ond)?s?)",
 }
 _ARRIVAL = ("%time", "__time", "rosbagtimestamp")
 """When a message was received, which jitters more than its own stamp."""

@@ -25,6 +25,8 @@ _LONG_LOG = 500.0
 """The duration from which a log may be in milliseconds at a yet higher rate."""
 _CRAWLS = ((100.0, 0.02), (20.0, 0.003))
 """(s, rad/s). A motion that is longer and slower than one of these is an ordinary one if read in milliseconds."""
+_LOG_ROWS, _LOG_STEP = 10, 2.0
+"""So many rows that are evenly so far apart are a log, and not typed: the faster crawl counts however short it is."""
 _COUNTER_ROWS, _COUNTER_SPEED = 40, 0.1
 """Times that go up by exactly 1 for so many rows, in which so few radians are covered each, count frames."""
 
@@ -100,6 +102,8 @@ def _too_slow(t: Array, angles: Array) -> str | None:
     if len(t) >= _COUNTER_ROWS and (steps == 1).all() and usual_speed < _COUNTER_SPEED:
         return f"it goes up by 1 in each of {len(t):,} rows, like milliseconds or a count of frames"
     crawls = any(duration >= longest and usual_speed < slowest for longest, slowest in _CRAWLS)
+    is_log = len(t) >= _LOG_ROWS and step >= _LOG_STEP and (steps == step).all()
+    crawls = crawls or (is_log and usual_speed < _CRAWLS[0][1])
     if crawls and (step >= _MILLISECOND_STEP or duration >= _LONG_LOG):
         return f"rows would be {step:g} s apart, and the arm would barely move for {duration:g} s"
     return None

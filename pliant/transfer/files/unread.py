@@ -1,8 +1,8 @@
 """The columns that pliant does not read: which of them are harmless, and which could change the verdict.
 
 In a file that lacks a time, an orientation or a finger, a column of numbers is refused unless its heading shows that it
-is something else. Nearly every file lacks a load, so there it takes a sign: the heading, its unit, or being one of
-three.
+is something else. Nearly every file lacks a load, so there it takes a sign: the heading, its unit, being one of
+three, or a size that would matter under a heading that says nothing else.
 """
 
 import re
@@ -24,14 +24,15 @@ def _words(whole: str, within: str = "(?!)") -> re.Pattern[str]:
 
 
 _FORCE = _words(
-    r"^n$|f[a-z]?|f(?:ext|tcp|tool|normal|mag)[xyz]?|newtons?|push|pull|sila|kracht",
+    r"^n$|f[a-z]?|f(?:ext|tcp|tool|norm|normal|mag|res|ref|cmd|des|soll|ist|max)[xyz]?|f[xyz][a-z]+"
+    r"|newtons?|lbf|push|pull|sila|kracht",
     r"force|kraft|fuerza|forza|força|thrust|druck|press|tension",
 )
 _FORCE_IF_LARGE = _words(r"contact|normal|reaction")
 """Up to 1, these are a flag or a direction."""
 _OTHER_LOAD = _words(
     r"^m|[mt]_?[xyz]|nm|kg|wt|last$|lasten|charge|carga|carico|peso|poids|masa|couple|coppia|tau|trq|effort|efforts",
-    r"(?<!up)(?<!down)load|mass|weight|gewicht|nutzlast|traglast|belast|moment(?!um)|torque|wrench",
+    r"force_[345]$|(?<!up)(?<!down)load|mass|weight|gewicht|nutzlast|traglast|belast|moment(?!um)|torque|wrench",
 )
 _JOINT_TORQUE = _words(r"tau|trq|efforts?|torques?|moments?")
 _AT_JOINT = _words(r"joint|[qja]_\d+", r"._effort$")
@@ -58,6 +59,7 @@ _DIAGNOSTIC = re.compile(
     _LAST_WORD.format(
         "currents?|amps?|volts?|power|din|dout|inputs?|outputs?|bits?|status|state|mode|flags?|valid|enabled?|on"
         "|quality|confidence|score|colou?r|version|label|name|notes?|comments?|tag|type|phase|scaling"
+        "|err|errors?"
     )
 )
 _DIAGNOSTIC_ANYWHERE = _words(
@@ -65,7 +67,13 @@ _DIAGNOSTIC_ANYWHERE = _words(
 )
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "none", "null", "-")
-_COMPONENT = re.compile(r"(.*?)_?([xyz]|\d+)")
+_COMPONENT = re.compile(r"(.*?)_?[xyz]")
+_NUMBER = re.compile(r"\d+(?!.*\d)")
+"""The last one in a heading."""
+_CODE_LETTER = re.compile(r"^[A-Za-z](?=\d)")
+"""As in a program's F600 or v10."""
+_HEAVY = 100.0
+"""Newtons that an arm would feel. Numbers of this size under an unknown heading may be a force."""
 _LEADING_NUMBER = re.compile(r"[\[( ]*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
 _FEWEST_JOINTS = 4
 """Of a family such as tau1, tau2, ... in a pose file. Three could be a moment at the tool."""
@@ -79,6 +87,10 @@ class Lacks:
     orientation: bool = False
     force: bool = False
     velocity: bool = False
+    acceleration: bool = False
+    """Though it has velocities."""
+    fraction: bool = False
+    """Of its times, which are whole numbers."""
     fingers: tuple[str, ...] = ()
 
 
@@ -88,7 +100,7 @@ def require_harmless(sheet: Sheet, unread: list[Column], lacks: Lacks, joints: i
     families = Counter(_family(spelling) for spelling in spellings)
     suspects: dict[str, list[Column]] = {}
     for column, spelling in zip(unread, spellings, strict=True):
-        values = _numbers(sheet, column)
+        values = _numbers(sheet, column, coded=bool(_RATE.search(spelling)))
         if len(values) == 0:
             continue
         siblings = families[_family(spelling)] if _family(spelling) is not None else 1
@@ -122,8 +134,12 @@ class _Unread:
         if lacks.fingers and self._may_be_finger():
             names = ", ".join(lacks.fingers)
             return f"a finger. In a file of joints, give each finger a column with its name: {names}."
-        if lacks.velocity and self.siblings == self.joints and self._is_speed() and not self._is_pose():
+        if lacks.velocity and self._may_be_of_every_joint() and not self._is_acceleration():
             return f"the joints' velocities. Name them v1 to v{self.joints}."
+        if lacks.acceleration and self._may_be_of_every_joint() and not self._is_speed():
+            return f"the joints' accelerations. Name them a1 to a{self.joints}."
+        if lacks.fraction and units.unit_name(self.spelling) in units.TIME and np.ptp(self.values) > 0:
+            return "a part of the time. Give the whole time in one column t."
         if lacks.orientation and self._may_be_orientation():
             return "an orientation. Give it as qw,qx,qy,qz."
         if lacks.time and self._may_be_time():
@@ -158,7 +174,16 @@ class _Unread:
         if re.search(r"_[xyz]$|^[xyz]_", self.spelling):
             return True
         in_another_script = not re.search("[a-z]", self.spelling) and any(map(str.isalpha, self.spelling))
-        return in_another_script or (self.siblings == 3 and not self._is_bookkeeping())
+        if in_another_script or (self.siblings == 3 and not self._is_bookkeeping()):
+            return True
+        is_heavy = np.abs(self.values).max() >= _HEAVY and not (np.diff(self.values) == 1).all()
+        return bool(is_heavy and self.siblings != self.joints and not self._is_known())
+
+    def _may_be_of_every_joint(self) -> bool:
+        """Whether it is one of a set with a column for each joint, or a list of rates, and says nothing else."""
+        if self._is_pose() or self._is_bookkeeping():
+            return False
+        return self.siblings == self.joints or bool(re.search("velocities|speeds|accelerations", self.spelling))
 
     def _may_be_finger(self) -> bool:
         if self._is_rate():
@@ -194,7 +219,10 @@ class _Unread:
         return self._says(_RATE) or "/s" in self.column.unit or "/min" in self.column.unit
 
     def _is_speed(self) -> bool:
-        return self._is_rate() and not re.search(r"acc|dd|jerk", self.spelling) and not self.column.unit.endswith("2")
+        return self._is_rate() and not self._is_acceleration()
+
+    def _is_acceleration(self) -> bool:
+        return bool(re.search(r"acc|dd|jerk|^a_\d+$", self.spelling)) or self.column.unit.endswith("2")
 
     def _is_pose(self) -> bool:
         """Whether it is a place, or belongs to the tool's pose or twist."""
@@ -215,15 +243,16 @@ class _Unread:
 
 
 def _family(spelling: str) -> str | None:
-    """What `tau_1` shares with `tau_2`, or `kx` with `ky`. None if the heading ends in no axis or number."""
-    component = _COMPONENT.fullmatch(spelling)
-    if component is None or spelling.startswith("unnamed_"):
+    """What `tau_1` shares with `tau_2`, or `kx` with `ky`. None if the heading has no axis or number."""
+    if spelling.startswith("unnamed_"):
         return None
-    return component[1] + ("#" if component[2].isdigit() else "")
+    if component := _COMPONENT.fullmatch(spelling):
+        return component[1]
+    return _NUMBER.sub("#", spelling) if _NUMBER.search(spelling) else None
 
 
-def _numbers(sheet: Sheet, column: Column) -> Array:
-    """The numbers in a column, also in cells such as `900 N`. Empty for a column that is mostly text."""
+def _numbers(sheet: Sheet, column: Column, coded: bool) -> Array:
+    """A column's numbers, also in cells such as `900 N` or, if it may be `coded`, `F600`. Empty for mostly text."""
     if column.place in sheet.plain:
         values = sheet.plain[column.place]
         return values[np.isfinite(values)]
@@ -231,7 +260,7 @@ def _numbers(sheet: Sheet, column: Column) -> Array:
     distinct = {text for text in set(cells) if text.lower() not in _NO_VALUE}
     numbers = {}
     for text in distinct:
-        if match := _LEADING_NUMBER.match(plain_number(text)):
+        if match := _LEADING_NUMBER.match(plain_number(_CODE_LETTER.sub("", text) if coded else text)):
             is_list = text[0] in "[(" and re.search("[1-9]", text)  # [0, 0, 900] must not count as 0
             numbers[text] = 1.0 if is_list else float(match[1])
     if 2 * len(numbers) < len(distinct):

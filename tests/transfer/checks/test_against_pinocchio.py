@@ -10,7 +10,7 @@ from scipy.interpolate import BPoly
 from tests.oracles import files
 from tests.oracles.cases import generate
 from tests.oracles.comparison import Comparison, Verdict, ask_pliant, compare
-from tests.oracles.description import Trajectory
+from tests.oracles.description import Motion
 from tests.oracles.distances import Distances
 from tests.oracles.following import follow
 from tests.oracles.mechanism import Mechanism
@@ -71,7 +71,7 @@ def test_the_oracle_finds_a_distance_as_small_as_a_plain_sweep_does(aim):
     mechanism = Mechanism(case)
     moving = [(first, second) for first, second in pairs_to_check(mechanism) if first.link or second.link]
     distances = Distances(mechanism, moving)
-    path = follow(case.trajectory).paths[0]
+    path = follow(case.motion).paths[0]
     found = distances.along([path], within=0)[0].distance
     poses = path(np.linspace(path.x[0], path.x[-1], 1000))
     swept = min(distances.at(index, q) for q in poses for index in range(len(moving)))
@@ -97,4 +97,4 @@ def test_the_oracle_has_the_quintic_pieces_of_scipy():
     q, v, a = np.random.default_rng(0).normal(size=(3, 3, 1))
     expected = BPoly.from_derivatives(t, np.stack([q, v, a], axis=1))
     times = np.linspace(0, 2, 41)
-    assert follow(Trajectory("accelerations", t, q, v, a)).paths[0](times) == pytest.approx(expected(times))
+    assert follow(Motion("accelerations", t, q, v, a)).paths[0](times) == pytest.approx(expected(times))

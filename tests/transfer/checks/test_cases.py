@@ -50,7 +50,7 @@ def options(old, new):
     return (old, new)
 
 
-L2_SHAPE = '<collision><origin xyz="0.25 0 0"/><geometry><box size="0.2 0.04 0.04"/></geometry></collision>'
+L2_SHAPE = '<collision><origin xyz="0.25 0 0"/><geometry><box size="0.4 0.04 0.04"/></geometry></collision>'
 L2_MASS = '<inertial><mass value="1"/><inertia ixx=".01" iyy=".01" izz=".01" ixy="0" ixz="0" iyz="0"/></inertial>'
 OTHER_SIDE = edited("robots/post.xml", "0.9 0 1", "-0.9 0 1")
 EXPECTED = {
@@ -93,7 +93,7 @@ EXPECTED = {
     "one-bound": ("position j2", [scaled("robots/elbow.csv", q2=0.39)]),
     "no-shape": (
         "collision no shape: l2",
-        [edited("robots/link_without_shape.urdf", '<link name="l2">', f'<link name="l2">{L2_SHAPE}')],
+        [edited("robots/link_without_shape.urdf", '<link name="l2">', f'<link name="l2">{L2_SHAPE}'), OTHER_SIDE],
     ),
     "no-mass": (
         "torque no mass: l2",
@@ -104,6 +104,7 @@ EXPECTED = {
         "xacro Expand",
         [
             edited("robots/macros.urdf.xacro", '<xacro:shape length="0.5"/>', L2_SHAPE),
+            OTHER_SIDE,
             edited(
                 "robots/macros.urdf.xacro",
                 '<xacro:include filename="gripper.xacro"/><xacro:gripper parent="tool0"/>',

@@ -462,3 +462,44 @@ def test_a_unit_in_another_encoding_names_the_encoding(tmp_path, iiwa, header):
 def test_another_encoding_does_no_harm_in_what_is_not_read(tmp_path, iiwa):
     text = extended(extended(JOINTS, "Maß", "groß"), "Temp [°C]")
     assert joints(tmp_path, iiwa, text.encode("cp1252")).joints[1, 6] == 0.25
+
+
+@pytest.mark.parametrize(
+    ("headings", "cell", "suspicion"),
+    [
+        (",".join(f"actual_TCP_force_{index}" for index in range(6)), "5", "a load"),
+        *((heading, "900", "a load") for heading in ("Fsoll", "Fzref", "Faxial", "lbf", "Anpress")),
+        *((each_joint(pattern), "3", "velocities") for pattern in ("qp{}", "w{}", "A{}_v", "vitesse{}", "n{} [rpm]")),
+        ("velocities", '"[5,0,0,0,0,0,0]"', "velocities"),
+        (each_joint("v{}") + "," + each_joint("qpp{}"), "3", "accelerations"),
+        ("msec", "{row}0", "part of the time"),
+        ("min", "{row}", "part of the time"),
+        ("fx [kN],fy,fz", "0.9", "only some"),
+    ],
+)
+def test_a_joint_file_drops_nothing_that_bears_on_a_limit(tmp_path, iiwa, headings, cell, suspicion):
+    with pytest.raises(InputError, match=suspicion):
+        joints(tmp_path, iiwa, extended(JOINTS, headings, cell))
+
+
+@pytest.mark.parametrize(("fraction", "cell"), [("usec", "{row}00000"), ("nanoseconds", "{row}00000000")])
+def test_seconds_and_their_fraction_are_one_time(tmp_path, iiwa, fraction, cell):
+    text = extended(JOINTS.replace("t,", "sec,"), fraction, cell)
+    assert joints(tmp_path, iiwa, text).t.tolist() == [0, 1.1]
+
+
+def test_a_row_whose_label_looks_like_a_comment_is_refused(tmp_path):
+    with pytest.raises(InputError, match="row 3: it begins with #"):
+        poses(tmp_path, "name,x,y,z\nhome,0.5,0,0.3\n#2 pick,0.5,0.2,0.3\nplace,0.6,0,0.3")
+    assert len(poses(tmp_path, "x,y,z\n0.5,0,0.3\n#0.5,0.2,0.3\n0.6,0,0.3").position) == 2
+
+
+def test_a_feed_that_is_written_as_code_is_refused(tmp_path):
+    with pytest.raises(InputError, match="feed may be the time or a speed"):
+        poses(tmp_path, "x,y,z,feed\n0.5,0,0.3,F600\n0.6,0,0.3,F600")
+
+
+def test_a_short_log_in_milliseconds_is_refused(tmp_path, iiwa):
+    rows = "".join(f"{8 * row},{0.06 * row},0.5,0,-1,0,1,0\n" for row in range(13))
+    with pytest.raises(InputError, match="t_ms"):
+        joints(tmp_path, iiwa, JOINTS.partition("\n")[0] + "\n" + rows)

@@ -12,6 +12,12 @@ from pliant.models.world import TIP, World
 
 POSITION, AXIS, POSE = 3, 5, 6
 """What a target fixes, as a count of coordinates: the tool point; that and the tool's z axis; or the whole pose."""
+TRACKING_DAMPING = 1e-6
+"""For a Newton step that follows a moving target once a period. It bounds the step at a singularity."""
+_ERROR_DAMPING = 0.05
+"""A Newton step is also damped by this share of its squared error, so that it is short from afar."""
+_TINY_SINE = 1e-15
+"""Gives a direction to no turn and to half a turn, where any will do. float32 can still square it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +25,9 @@ class Chain:
     """T_base_tool(q) = links[0] Z(q1) links[1] ... Z(qn) links[n], where Z turns about z or slides along it."""
 
     links: Array
+    """(joint + 1, 4, 4)."""
     slides: Array
+    """(joint,): whether each joint slides."""
 
     @classmethod
     def of(cls, world: World) -> Self:
@@ -27,7 +35,8 @@ class Chain:
         data = world.placed(np.eye(4)).posed(np.zeros(world.size))
         tip = data.site(TIP)
         joints = poses.pointing(data.xaxis[: world.size], data.xanchor[: world.size])
-        frames = np.concatenate([[np.eye(4)], joints, [poses.pose(tip.xpos, data.site_xquat[tip.id])]])
+        tool = poses.pose(tip.xpos, data.site_xquat[tip.id])
+        frames = np.concatenate([[np.eye(4)], joints, [tool]])
         return cls(poses.inverse(frames[:-1]) @ frames[1:], world.slides)
 
     def on(self, base: Array) -> Self:
@@ -50,8 +59,9 @@ class Chain:
         Z = np.zeros((len(self.slides), 4, 4, 4))
         turns = ~self.slides
         Z[:, 0] = np.where(turns[:, None, None], np.diag([0, 0, 1, 1]), np.eye(4))
-        Z[:, 1, 0, 0] = Z[:, 1, 1, 1] = Z[:, 2, 1, 0] = turns
-        Z[:, 2, 0, 1], Z[:, 3, 2, 3] = -1.0 * turns, self.slides
+        Z[turns, 1, :2, :2] = [[1, 0], [0, 1]]  # times cos q
+        Z[turns, 2, :2, :2] = [[0, -1], [1, 0]]  # times sin q
+        Z[self.slides, 3, 2, 3] = 1  # times q
         return (Z @ self.links[1:, None]).reshape(-1, 4, 16)
 
     def frames(self, q: Array) -> list[Array]:
@@ -73,7 +83,8 @@ class Chain:
         """The tool's pose, and its Jacobian (..., 6, joint): linear then angular velocity, in the base's axes."""
         xp = namespace(q)
         *joints, tool = self.frames(q)
-        axes, origins = (xp.stack([frame[:, :3, column] for frame in joints], axis=1) for column in (2, 3))
+        axes = xp.stack([frame[:, :3, 2] for frame in joints], axis=1)
+        origins = xp.stack([frame[:, :3, 3] for frame in joints], axis=1)
         J = jacobian(axes, origins, tool[:, :3, 3], self.slides)
         return tool.reshape(*q.shape[:-1], 4, 4), J.reshape(*q.shape[:-1], 6, q.shape[-1])
 
@@ -85,33 +96,48 @@ class Chain:
         if fixed == POSITION:
             return error, J[..., :3, :]
         R, wanted = T[..., :3, :3], target[..., :3, :3]
-        if fixed == AXIS:
-            sine, cosine = cross(R[..., 2], wanted[..., 2]), xp.einsum("...i,...i->...", R[..., 2], wanted[..., 2])
-        else:
-            D = matmul(wanted, R.mT)
-            sine = (D - D.mT)[..., [2, 0, 1], [1, 2, 0]] / 2
-            cosine = (D[..., 0, 0] + D[..., 1, 1] + D[..., 2, 2] - 1) / 2
-        sine = sine + 1e-15 * R[..., 0]  # at no turn or half a turn, any direction; float32 can still square this
-        size = norm(sine)
-        turn = sine * (xp.arctan2(size, cosine) / size)[..., None]
-        if fixed == AXIS:
+        turn = _turn(R, wanted, fixed)
+        if fixed == AXIS:  # a spin about the tool's z is free, so only the turns about its x and y count
             across = R[..., :2].mT
-            turn, J = matvec(across, turn), xp.concatenate([J[..., :3, :], matmul(across, J[..., 3:, :])], axis=-2)
+            turn = matvec(across, turn)
+            J = xp.concatenate([J[..., :3, :], matmul(across, J[..., 3:, :])], axis=-2)
         return xp.concatenate([error, turn], axis=-1), J
 
     def newton(self, q: Array, target: Array, fixed: int, damping: float = 1e-12) -> Array:
-        """One least-norm step towards `target`, damped by the error itself so that it is short from afar."""
+        """The joints after one damped least-norm step from `q` towards the poses `target`."""
         error, J = self.residual(q, target, fixed)
-        return q + least_norm(J, error, damping + 0.05 * norm(error) ** 2)
+        return q + least_norm(J, error, damping + _ERROR_DAMPING * norm(error) ** 2)
+
+
+def _turn(R: Array, wanted: Array, fixed: int) -> Array:
+    """The rotation vector (..., 3) from the rotations `R` to `wanted`; for `AXIS`, from z axis to z axis."""
+    xp = namespace(R)
+    if fixed == AXIS:
+        sine = cross(R[..., 2], wanted[..., 2])
+        cosine = xp.einsum("...i,...i->...", R[..., 2], wanted[..., 2])
+    else:
+        D = matmul(wanted, R.mT)
+        sine = (D - D.mT)[..., [2, 0, 1], [1, 2, 0]] / 2
+        cosine = (D[..., 0, 0] + D[..., 1, 1] + D[..., 2, 2] - 1) / 2
+    sine = sine + _TINY_SINE * R[..., 0]
+    size = norm(sine)
+    return sine * (xp.arctan2(size, cosine) / size)[..., None]
+
+
+def point_jacobian(axes: Array, origins: Array, point: Array, slides: Array) -> Array:
+    """(..., 3, joint): the velocity of a point (..., 3), from each joint's axis and origin (..., joint, 3)."""
+    linear = cross(axes, point[..., None, :] - origins)
+    if slides.any():
+        linear = namespace(axes).where(slides[:, None], axes, linear)
+    return linear.mT
 
 
 def jacobian(axes: Array, origins: Array, point: Array, slides: Array) -> Array:
-    """(..., 6, joint) of a point (..., 3), from each joint's axis and origin (..., joint, 3)."""
+    """(..., 6, joint): the `point_jacobian`, and below it the angular velocity."""
     xp = namespace(axes)
-    linear = cross(axes, point[..., None, :] - origins)
-    if slides.any():
-        linear, axes = xp.where(slides[:, None], axes, linear), xp.where(slides[:, None], 0.0, axes)
-    return xp.concatenate([linear, axes], axis=-1).mT
+    linear = point_jacobian(axes, origins, point, slides).mT
+    angular = xp.where(slides[:, None], 0.0, axes) if slides.any() else axes
+    return xp.concatenate([linear, angular], axis=-1).mT
 
 
 def least_norm(J: Array, motion: Array, damping: Array | float) -> Array:

@@ -31,9 +31,25 @@ class Command(NamedTuple):
     joints: Array | None = None
     tool_point: Array | None = None
     tool_velocity: Array | None = None
+    stiffness: Array | None = None
+    """K (..., axis, axis) of the admittance that gave this command, if one did. It is for the record alone."""
 
 
 class Controller(Protocol):
     """One episode's control law. It is stepped once a period, and keeps whatever it needs between steps."""
 
     def step(self, state: RobotState) -> Command: ...
+
+
+class Controllable(Protocol):
+    """A robot, a batch of simulated ones or a model of one, whose clock advances by a period with each command."""
+
+    def read(self) -> RobotState: ...
+
+    def follow(self, command: Command) -> None: ...
+
+
+def roll_out(robot: Controllable, controller: Controller, periods: int) -> None:
+    """Step `robot` under `controller` for so many periods. A real robot needs the guards of the playback loop."""
+    for _ in range(periods):
+        robot.follow(controller.step(robot.read()))

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from functools import partial
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.models.world import Scene
-from pliant.toolkit.tasks.contact.plant import Configure
-from pliant.toolkit.tasks.contact.simulation import Policy, Rig, Simulation
+from pliant.toolkit.control.admittance_controller import Policy, ScheduledStiffness
+from pliant.toolkit.control.controller import Controller
+from pliant.toolkit.tasks.contact.simulation import Rig, Simulation
 from pliant.toolkit.tasks.contact.task import ContactTask, Trace
 
 Mode = Literal["trajectory", "schedule", "policy"]
@@ -31,14 +33,23 @@ class Skill:
         middles = np.arange(self.action_period / 2, self.episode.t[-1], self.action_period)
         return self.episode.stiffness[np.searchsorted(self.episode.t, middles) - 1]
 
-    def perform(self, mode: Mode, simulation: Simulation, scenes: Sequence[ContactTask], **conditions: Any) -> Trace:
-        """One episode in each scene. `conditions` are those of `Simulation.reset`."""
-        if mode != "trajectory":
-            simulation.reset(scenes, **conditions)
-            return simulation.run(self.policy) if mode == "policy" else simulation.run(schedule=self.schedule)
-        path = np.column_stack([np.interp(simulation.t, self.episode.t, column) for column in self.episode.position.T])
-        simulation.reset(scenes, path=path, **conditions)
-        return simulation.run(schedule=0 * self.schedule)
+    def controller(self, mode: Mode, simulation: Simulation) -> Controller:
+        """What plays this skill in `mode`, in a simulation that has just been reset."""
+        match mode:
+            case "trajectory":
+                columns = [np.interp(simulation.t, self.episode.t, column) for column in self.episode.position.T]
+                return simulation.trajectory_controller(np.column_stack(columns))
+            case "schedule":
+                return simulation.admittance_controller(ScheduledStiffness(self.schedule))
+            case "policy":
+                return simulation.policy_controller(self.policy)
+
+    def perform(
+        self, mode: Mode, simulation: Simulation, scenes: Sequence[ContactTask], noise: Array | None = None
+    ) -> Trace:
+        """One episode in each scene, with `noise` (episode, time, axis) on the force reading."""
+        simulation.reset(scenes, noise)
+        return simulation.perform(self.controller(mode, simulation))
 
 
 class Disturbance(NamedTuple):
@@ -46,10 +57,21 @@ class Disturbance(NamedTuple):
     shift: float = 0.0
     """Metres along the first compliant axis: a surface moves away from the tool."""
     stiffening: float = 1.0
+    """The factor on the scene's stiffness."""
     noise: float = 0.0
+    """The standard deviation of the force reading, in newtons."""
     delay: int = 0
+    """Samples by which that reading is older than usual."""
+
+    def configure(self, task: ContactTask, scene: Scene) -> None:
+        """Write the task's settings into its scene, and then disturb it."""
+        task.configure(scene)
+        scene.stiffen(self.stiffening)
+        scene.shift(self.shift * np.array(task.axes[0]))
 
 
+_NOISE_STREAM = 2
+"""Keeps the study's random numbers apart from the others that are drawn from the same seed."""
 _AS_PLANNED = "as planned"
 DISTURBANCES = (
     Disturbance(_AS_PLANNED),
@@ -82,32 +104,23 @@ class Study:
 
 
 def study(task: ContactTask, skill: Skill, rig: Rig, seed: int) -> Study:
-    """M and B stay as they were chosen for the planned scene, as they would on the robot."""
-
-    def disturbed(disturbance: Disturbance) -> Configure:
-        def configure(scene: Scene) -> None:
-            task.configure(scene)
-            scene.stiffen(disturbance.stiffening)
-            scene.shift(disturbance.shift * np.array(task.axes[0]))
-
-        return configure
-
+    """Each mode's error under each disturbance. M and B stay as chosen for the planned scene, as on the robot."""
     simulation = Simulation(task, rig, len(DISTURBANCES))
-    noise = np.random.default_rng([seed, 2]).standard_normal((len(simulation.t), len(task.axes)))
-    conditions = {
-        "noise": np.array([disturbance.noise * noise for disturbance in DISTURBANCES]),
-        "delay": np.array([disturbance.delay for disturbance in DISTURBANCES]),
-        "configure": [disturbed(disturbance) for disturbance in DISTURBANCES],
-    }
-    errors = {}
+    unit_noise = np.random.default_rng([seed, _NOISE_STREAM]).standard_normal((len(simulation.t), len(task.axes)))
+    noise = np.array([disturbance.noise * unit_noise for disturbance in DISTURBANCES])
+    delay = np.array([disturbance.delay for disturbance in DISTURBANCES])
+    configure = [partial(disturbance.configure, task) for disturbance in DISTURBANCES]
+    labels = [disturbance.label for disturbance in DISTURBANCES]
+
+    errors: dict[str, dict[str, float]] = {}
     for mode in MODES:
-        scores = task.scores(skill.perform(mode, simulation, [task] * len(DISTURBANCES), **conditions))[task.error]
-        errors[mode] = {
-            disturbance.label: score for disturbance, score in zip(DISTURBANCES, scores.tolist(), strict=True)
-        }
+        simulation.reset([task] * len(DISTURBANCES), noise, delay, configure)
+        trace = simulation.perform(skill.controller(mode, simulation))
+        errors[mode] = dict(zip(labels, task.scores(trace)[task.error].tolist(), strict=True))
 
     def merit(mode: str) -> tuple[bool, int]:
-        within = {label: error <= task.tolerance_n for label, error in errors[mode].items()}
-        return within[_AS_PLANNED], sum(within.values())
+        """Whether the mode works as planned, and under how many disturbances it works."""
+        works = {label: error <= task.tolerance_n for label, error in errors[mode].items()}
+        return works[_AS_PLANNED], sum(works.values())
 
-    return Study(task.error, task.tolerance_n, errors, max(MODES, key=merit))
+    return Study(task.error, task.tolerance_n, errors, recommended=max(MODES, key=merit))

@@ -1,34 +1,43 @@
-"""The modes `schedule` and `policy`: the skill's admittance on the robot's force reading, as an offset from the plan.
+"""The modes `schedule` and `policy`: the skill's admittance controller on a robot, as an offset from the plan.
 
-The admittance runs in the task's own time, so a slower playback has the same path, and more damping in real time.
+The controller is the one that ran in training. What a robot adds is here: the offset must stay in an envelope, it
+comes to rest when the task is over, and it is turned into joints next to the planned ones. The admittance runs in the
+task's own time, so a slower playback has the same path, and more damping in real time.
 """
 
-import itertools
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from pliant import poses
-from pliant.arrays import Array, norm
-from pliant.toolkit.control.admittance import Admittance, advance
+from pliant.arrays import Array
+from pliant.toolkit.control.admittance import Admittance
+from pliant.toolkit.control.admittance_controller import (
+    SAME_TIME,
+    AdmittanceController,
+    Policy,
+    PolicyStiffness,
+    ScheduledStiffness,
+)
+from pliant.toolkit.control.controller import Command, RobotState, roll_out
 from pliant.toolkit.control.stability import Stability
-from pliant.toolkit.kinematics import AXIS
-from pliant.toolkit.tasks.contact.simulation import Policy
+from pliant.toolkit.control.trajectory_controller import TrajectoryController
+from pliant.toolkit.kinematics import AXIS, TRACKING_DAMPING
+from pliant.toolkit.tasks.contact.placed_task import PlacedTask
 from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.transfer.drivers.sunrise.client import Stop
 from pliant.transfer.drivers.sunrise.lag import LimitedLoop
 from pliant.transfer.plan import Plan
-from pliant.transfer.playback.contact import Contact, Spring, scene_joints
+from pliant.transfer.playback.contact import Contact, Spring, planned_force
+from pliant.transfer.playback.envelope import checked_envelope as checked_envelope  # MOVED
 from pliant.transfer.playback.loop import ForceTrip, Reading
+from pliant.transfer.playback.probed_surface import ProbedSurface
 from pliant.transfer.playback.segments import Mover, Segment
 
 _FADING = 0.03
-"""Seconds in which the offset stops changing when the task is over."""
+"""Seconds: the time constant with which the offset stops changing when the task is over."""
 _COASTING = 0.1
 """Braking covers about as much as this many seconds at full speed."""
-_SPACING = 0.01
-"""Metres between the poses at which the envelope is checked; the checker also sweeps from each to the next."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,117 +50,122 @@ class Feedback:
     policy: Policy | None
 
     def stability(self, mover: Mover, contact: float, pace: float) -> Stability:
-        """`pace` is the task's seconds that pass in a real one."""
-        real = self.admittance._replace(mass=self.admittance.mass / pace**2, damping=self.admittance.damping / pace)
-        return Stability.of(LimitedLoop.of(mover.lag, mover.servo), real, contact)
+        """On a contact of so many N/m. `pace` is the task's seconds that pass in a real one."""
+        in_real_time = self.admittance._replace(
+            mass=self.admittance.mass / pace**2, damping=self.admittance.damping / pace
+        )
+        return Stability.of(LimitedLoop.of(mover.lag, mover.servo), in_real_time, contact)
 
-
-def checked_envelope(plan: Plan, mover: Mover, task: ContactTask, most: float) -> float:
-    """The widest envelope that passes the check, from `most` down to a quarter of it."""
-    for share in (1, 0.7, 0.5, 0.35):
-        with suppress(Stop):
-            _check_envelope(plan, mover, task, share * most)
-            return share * most
-    _check_envelope(plan, mover, task, most / 4)
-    return most / 4
-
-
-def _check_envelope(plan: Plan, mover: Mover, task: ContactTask, envelope: float) -> None:
-    """The arm must keep its ranges, torques and distances with the tool anywhere in the envelope."""
-    motion, axes = plan.trajectory, np.array(task.axes) @ plan.world.frame[:3, :3].T
-    travelled = np.append(0, np.cumsum(norm(np.diff(plan.poses[plan.task_span[0] :, :3, 3], axis=0))))
-    rows = plan.task_span[0] + np.unique(
-        np.searchsorted(travelled, np.linspace(0, travelled[-1], 2 + int(travelled[-1] / _SPACING)))
-    )
-    across = np.linspace(-envelope, envelope, 1 + 2 * int(np.ceil(envelope / _SPACING)))
-    grid = np.array([*itertools.product(across, repeat=len(axes))]).reshape(-1, len(across), len(axes))
-    grid[1::2] = grid[1::2, ::-1].copy()  # to and fro, so that neighbours in the list are neighbours in space
-    offsets = np.repeat(grid.reshape(-1, len(axes)) @ axes, len(rows), axis=0)
-    rows = np.resize(np.concatenate([rows, rows[::-1]]), len(offsets))
-    what = f"The envelope of {1000 * envelope:g} mm around the plan"
-    joints = mover.shifted(motion.joints[rows], offsets, what)
-    force, scene = (None if values is None else values[rows] for values in (motion.force, motion.scene))
-    if plan.world.latched:  # the scene goes where the tool takes it
-        scene = scene_joints(plan.world, plan.poses[rows.clip(max=plan.task_span[1]), :3, 3] + offsets)
-    mover.require_places(what, "Lower guard.envelope, or play --mode trajectory.", joints, force, scene)
+    def controller(self, plan: Plan, start: float, period: float) -> AdmittanceController:
+        """For one episode, which is stepped every `period` from `start` on. Both are in the task's seconds."""
+        assert plan.skill is not None
+        placed = PlacedTask(self.task, plan.world.frame)
+        if self.policy is None:
+            source = ScheduledStiffness(plan.skill.schedule)
+        else:
+            source = PolicyStiffness(self.admittance, self.policy, placed.observe)
+        t = np.arange(start, self.task.duration + period, period).clip(max=self.task.duration)
+        points = poses.apply(plan.world.frame, self.task.reference(t))
+        reference = TrajectoryController(period, tool_points=points, start=start)
+        return AdmittanceController(self.admittance, placed.axes, reference, source, period, self.action_period)
 
 
 class Yielding:
-    """One episode. It steers the plan's segment, and is also stepped against a model of the scene beforehand."""
+    """The controller of one playback of the plan's `segment`. It raises `ForceTrip` on leaving the `envelope`."""
 
     def __init__(
         self, feedback: Feedback, plan: Plan, mover: Mover, segment: Segment, envelope: float, pace: float
     ) -> None:
-        self._feedback, self._plan, self._mover, self._segment = feedback, plan, mover, segment
-        task, frame, self._envelope = feedback.task, plan.world.frame, envelope
-        self._axes = np.array(task.axes) @ frame[:3, :3].T
-        self._t = (segment.sample - plan.task_span[0]) / plan.rate_hz / (plan.slow_down or 1)
-        self._period = pace * mover.period
-        self._poses = mover.chain.forward(segment.joints)
-        self._reference = poses.apply(frame, task.reference(self._t.clip(0, task.duration)))
-        self._centre = poses.apply(frame, task.centre)
-        self._deflection, self._total = np.zeros(2 * len(self._axes)), np.zeros(feedback.admittance.actions)
-        self._offset, self._drift = np.zeros(len(self._axes)), np.zeros(len(self._axes))
-        self._joints, self._point, self._actions = np.zeros(mover.world.size), self._poses[0, :3, 3], 0
-        self._transition = np.empty(0)
+        self._plan = plan
+        self._segment = segment
+        self._chain = mover.chain
+        self._period = mover.period
+        self._envelope = envelope
+        self._poses = self._chain.forward(segment.joints)
+        self._points = self._poses[:, :3, 3]
+        self._task_times = (segment.sample - plan.task_span[0]) / plan.rate_hz / (plan.slow_down or 1)
+        self._tool = _ToolOffset(feedback, plan, self._points, self._task_times, self._period, envelope, pace)
+        self._joint_offset = np.zeros(plan.world.size)
+        self._last_point = self._points[0]  # MOVED
 
-    def __call__(self, row: int, reading: Reading) -> tuple[Array, float]:
-        offset = self._yield(row, reading.point, reading.force)
-        if not self._inside:
-            raise ForceTrip(self._outside("is leaving"))
-        if self._t[row] >= 0:
-            target, planned = self._poses[row].copy(), self._segment.joints[row]
-            target[:3, 3] += offset @ self._axes
-            self._joints = self._mover.chain.newton(planned + self._joints, target, AXIS, 1e-6) - planned
-        return self._joints, 0.0
+    def step(self, state: RobotState) -> Command:
+        """The planned joints plus the offset, and the tool point that they give."""
+        command = self._tool.step(state)
+        row = round(state.time / self._period)
+        planned = self._segment.joints[row]
+        if self._task_times[row] >= 0:
+            target = self._poses[row].copy()
+            target[:3, 3] = command.tool_point
+            solved = self._chain.newton(planned + self._joint_offset, target, AXIS, TRACKING_DAMPING)
+            self._joint_offset = solved - planned
+        return command._replace(joints=planned + self._joint_offset)
+
+    def __call__(self, row: int, reading: Reading) -> tuple[Array, float]:  # MOVED
+        velocity, self._last_point = (reading.point - self._last_point) / self._period, reading.point
+        wrench = np.append(reading.force, np.zeros(3))
+        self.step(RobotState(row * self._period, reading.joints, 0 * reading.joints, wrench, reading.point, velocity))
+        return self._joint_offset, 0.0
 
     def peak_on(self, contact: Contact, spring: Spring) -> float:
-        """The largest force on a surface as measured, if the arm followed exactly. It uses the episode up."""
-        point, peak = self._point, 0.0
-        for row, T in enumerate(self._poses):
-            force = spring.stiffness * max((point - contact.point) @ contact.push - spring.offset, 0)
-            offset, peak = self._yield(row, point, force * contact.push), max(peak, force)
-            if not self._inside:
-                raise Stop(self._outside("would leave"))
-            point = T[:3, 3] + offset @ self._axes
-        return float(peak)
+        """The largest force, in newtons, on the surface as measured if the arm followed exactly.
 
-    @property
-    def _inside(self) -> bool:
-        """Whether the tool is within the envelope, and would still be after braking."""
-        at_rest = self._offset + self._drift * _COASTING / self._mover.period
-        return bool(np.abs([self._offset, at_rest]).max() <= self._envelope)
+        It raises `Stop` if the tool would leave the envelope. It uses the episode up.
+        """
+        forces = planned_force(self._plan)
+        samples = np.rint(self._segment.sample).astype(int).clip(0, len(forces) - 1)
+        surface = ProbedSurface(contact, spring, self._points, forces[samples], self._period)
+        try:
+            roll_out(surface, self._tool, len(samples))
+        except ForceTrip:
+            raise Stop(_outside("would leave", self._envelope)) from None
+        return surface.peak
 
-    def _outside(self, verb: str) -> str:
-        return (
-            f"The tool {verb} the envelope of {1000 * self._envelope:g} mm around the plan: the scene is too unlike "
-            "the planned one. Calibrate from this log, and transfer again."
-        )
 
-    def _yield(self, row: int, point: Array, force: Array) -> Array:
-        """The tool's offset from the plan along the compliant axes."""
-        feedback, t = self._feedback, self._t[row]
-        velocity, self._point = (point - self._point) / self._period, point
-        if t < 0:
-            return self._offset
-        if t >= feedback.task.duration - 1e-9:
-            self._drift = self._drift * np.exp(-self._mover.period / _FADING)
-        else:
-            if t >= self._actions * feedback.action_period - 1e-9:
-                sensed = (self._axes @ vector for vector in (point - self._centre, velocity, force))
-                self._transition = feedback.admittance.transition(self._stiffness(*sensed), self._period)
-                self._actions += 1
-            self._deflection = advance(self._transition, self._deflection, self._axes @ force)
-            wanted = self._axes @ (self._reference[row] - self._poses[row, :3, 3]) - self._deflection[: len(self._axes)]
-            self._drift = wanted - self._offset
+class _ToolOffset:
+    """Commands the planned tool `points` (time, 3), which are due at `task_times`, plus the admittance's offset."""
+
+    def __init__(
+        self,
+        feedback: Feedback,
+        plan: Plan,
+        points: Array,
+        task_times: Array,
+        period: float,
+        envelope: float,
+        pace: float,
+    ) -> None:
+        self._points = points
+        self._task_times = task_times
+        self._period = period
+        self._envelope = envelope
+        self._pace = pace
+        self._duration = feedback.task.duration
+        self._axes = PlacedTask(feedback.task, plan.world.frame).axes
+        start = float(task_times[task_times >= 0][0])
+        self._admittance = feedback.controller(plan, start, pace * period)
+        self._offset = np.zeros(len(self._axes))  # metres along each compliant axis
+        self._drift = np.zeros(len(self._axes))  # the offset's change in the last period
+
+    def step(self, state: RobotState) -> Command:
+        row = round(state.time / self._period)
+        task_time = self._task_times[row]
+        if task_time >= self._duration - SAME_TIME:
+            self._drift = self._drift * np.exp(-self._period / _FADING)
+        elif task_time >= 0:
+            in_task_time = state._replace(time=task_time, tool_velocity=state.tool_velocity / self._pace)
+            wanted = self._admittance.step(in_task_time).tool_point
+            assert wanted is not None
+            self._drift = self._axes @ (wanted - self._points[row]) - self._offset
         self._offset = self._offset + self._drift
-        return self._offset
 
-    def _stiffness(self, position: Array, velocity: Array, force: Array) -> Array:
-        assert self._plan.skill is not None
-        feedback, schedule = self._feedback, self._plan.skill.schedule
-        if feedback.policy is None:
-            return schedule[min(self._actions, len(schedule) - 1)]
-        state = np.append(feedback.task.sensed(position, velocity, force), 1) / feedback.task.state_scale
-        self._total = self._total + feedback.policy(state[None])[0]
-        return feedback.admittance.stiffness(self._total)
+        after_braking = self._offset + self._drift * _COASTING / self._period
+        if not np.abs([self._offset, after_braking]).max() <= self._envelope:  # so that NaN trips too
+            raise ForceTrip(_outside("is leaving", self._envelope))
+        return Command(tool_point=self._points[row] + self._offset @ self._axes)
+
+
+def _outside(verb: str, envelope: float) -> str:
+    return (
+        f"The tool {verb} the envelope of {1000 * envelope:g} mm around the plan: the scene is too unlike "
+        "the planned one. Calibrate from this log, and transfer again."
+    )

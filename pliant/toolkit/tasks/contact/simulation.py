@@ -1,25 +1,40 @@
-"""Episodes of a contact task under admittance control, in a batch, one action period at a time."""
+"""A batch of episodes of a contact task on a simulated robot, under the task's admittance or any other controller."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.errors import InputError
-from pliant.models import mjcf
 from pliant.models.world import World
 from pliant.settings import Section, setting
-from pliant.toolkit.control.admittance import Admittance, advance
-from pliant.toolkit.control.servo import ServoSettings, computed_torque
-from pliant.toolkit.kinematics import AXIS, POSITION, Chain, jacobian, least_norm
+from pliant.toolkit.control.admittance import Admittance
+from pliant.toolkit.control.admittance_controller import (
+    AdmittanceController,
+    HeldStiffness,
+    Policy,
+    PolicyStiffness,
+    StiffnessSource,
+)
+from pliant.toolkit.control.controller import Controller, roll_out
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.control.trajectory_controller import TrajectoryController
+from pliant.toolkit.kinematics import POSITION, Chain
+from pliant.toolkit.tasks.contact.arm_control import ArmControl, ComputedTorque, ToolServo, torque_gains
+from pliant.toolkit.tasks.contact.arm_control import fixed_coordinates as fixed_coordinates  # MOVED
+from pliant.toolkit.tasks.contact.placed_task import PlacedTask
 from pliant.toolkit.tasks.contact.plant import Configure, Plant
+from pliant.toolkit.tasks.contact.simulated_robot import ForceSensor, SimulatedRobot
 from pliant.toolkit.tasks.contact.task import ContactTask, Trace
 
-Policy = Callable[[Array], Array]
-"""From states (episode, state) to actions (episode, action)."""
+_NEWTON_STEPS = 100
+"""At most, from the robot's home to the task's start."""
+_AT_START = 1e-10
+"""Metres from the task's start at which the tool is there. A latch would turn a larger gap into a force."""
+_WHOLE = 1e-6
+"""How far from a whole number the ratio of two periods may be."""
 
 
 @dataclass(frozen=True)
@@ -45,152 +60,127 @@ class Rig:
     """Joints (time, joint) along the task at the servo's rate, whose tool axis and elbow a servo robot keeps."""
 
 
-def torque_gains(world: World) -> tuple[float, float] | None:
-    """kp and kd if the robot is driven by computed torque; None if it takes positions only."""
-    gains = mjcf.numeric(world.model, "robot/computed_torque")
-    return None if gains is None else (gains[0], gains[1])
-
-
-def fixed_coordinates(world: World) -> int:
-    """A contact task fixes the tool's axis too, on an arm with enough joints."""
-    return AXIS if world.size >= AXIS else POSITION
-
-
-def whole(span: float, period: float, what: str, unit: str) -> int:
-    count = round(span / period)
-    if count < 1 or abs(span / period - count) > 1e-6:
-        raise InputError(f"{what} ({span:g} s) must be a whole number of {unit} ({period:g} s). Change one of them.")
-    return count
-
-
 class Simulation:
-    """`reset`, then `steps` times `state` and `step`; or `run`, which does both for a whole episode."""
+    """`count` episodes at once. `reset` begins them, and one of three things then plays them.
+
+    A learner calls `state` and `step`, `steps` times. `run` plays them under a policy, and `perform` under any
+    controller.
+    """
 
     def __init__(self, task: ContactTask, rig: Rig, count: int, training: bool = False) -> None:
-        self.task, self.rig, self.count = task, rig, count
-        settings, servo, self._gains = rig.settings, rig.servo, torque_gains(rig.world)
-        if self._gains is None:
-            self.period, timestep = 1 / servo.rate_hz, 1 / servo.rate_hz / servo.substeps
-        else:
-            self.period = timestep = settings.training_timestep if training else settings.timestep
-        self.ticks = whole(settings.action_period, self.period, "simulation.action_period", "control periods")
-        self.steps = whole(task.duration, settings.action_period, "The task's duration", "simulation.action_period")
-        self.t = np.arange(self.steps * self.ticks + 1) * self.period
-        self.plant = Plant(rig.world, count, timestep)
-        self._chain = Chain.of(rig.world).on(rig.world.base)
-        self._axes = np.array(task.axes) @ rig.world.frame[:3, :3].T
-        self._centre = poses.apply(rig.world.frame, task.centre)
-        if rig.posture is None:
-            self._start = self._reach(poses.apply(rig.world.frame, task.reference(self.t[:1])[0]))
-        else:
-            self._start, self._posture = rig.posture[0], rig.posture
-            self._attitude = self._chain.forward(rig.posture)
+        self.task = task
+        self.rig = rig
+        self.count = count
+        self._placed = PlacedTask(task, rig.world.frame)
 
-    def _reach(self, point: Array) -> Array:
-        """Joints that put the tool at `point`, found from the robot's home."""
-        joints, target = self.rig.world.home, poses.pose(point)
-        for _ in range(100):
-            joints = self._chain.newton(joints, target, POSITION)
-            if norm(self._chain.forward(joints)[:3, 3] - point) < 1e-10:
-                return joints
-        raise InputError(f"{self.rig.world.robot} cannot reach the task's start, {point}. Change the task's `mount`.")
+        settings, servo = rig.settings, rig.servo
+        gains = torque_gains(rig.world)
+        self._control: ArmControl
+        if gains is None:
+            assert rig.posture is not None
+            self._control = ToolServo(rig.world, servo, rig.posture)
+            self._least_delay = servo.delay
+            self.period = 1 / servo.rate_hz
+            timestep = self.period / servo.substeps
+        else:
+            self._control = ComputedTorque(rig.world, gains)
+            self._least_delay = 0
+            self.period = settings.training_timestep if training else settings.timestep
+            timestep = self.period
+
+        action_period = settings.action_period
+        self._periods_per_step = _whole(action_period, self.period, "simulation.action_period", "control periods")
+        self.steps = _whole(task.duration, action_period, "The task's duration", "simulation.action_period")
+        self.t = np.arange(self.steps * self._periods_per_step + 1) * self.period
+        self.plant = Plant(rig.world, count, timestep)
+        if rig.posture is None:
+            self._start = _joints_at(rig.world, poses.apply(rig.world.frame, task.reference(self.t[:1])[0]))
+        else:
+            self._start = rig.posture[0]
 
     def reset(
         self,
         scenes: Sequence[ContactTask],
         noise: Array | None = None,
         delay: Array | int = 0,
-        path: Array | None = None,
         configure: Sequence[Configure] | None = None,
     ) -> None:
-        """Start one episode in each scene.
+        """Begin one episode in each scene.
 
         `noise` (episode, time, axis) is added to the force reading, which is `delay` (episode,) samples older than
-        usual. With `path` (time, 3) the robot follows that instead, and does not yield. `configure` stands in for each
-        scene's own.
+        usual. `configure` stands in for each scene's own.
         """
         self.plant.reset(configure or [scene.configure for scene in scenes], self._start)
-        self.plant.latch(True)
-        references = np.stack([scene.reference(self.t) if path is None else path for scene in scenes], axis=1)
-        references = references @ self.rig.world.frame[:3, :3].T + self.rig.world.frame[:3, 3]
-        self._reference = np.concatenate([references, np.gradient(references, self.period, axis=0)], axis=-1)
-        self._yielding = np.kron(np.eye(2), self._axes) * (path is None)
-        self._delay = np.broadcast_to(delay + (self.rig.servo.delay if self._gains is None else 0), self.count)
-        self._noise = np.zeros((self.count, len(self.t), len(self._axes))) if noise is None else noise
-        self._deflection = np.zeros((self.count, 2 * len(self._axes)))
-        self._total = np.zeros((self.count, self.rig.admittance.actions))
-        self._command = np.tile(self._start, (self.count, 1))
-        self._samples = np.zeros((self.count, len(self.t), self.plant.sample().shape[1]))
-        self._samples[:, 0] = self.plant.sample()
-        self._stiffness = np.zeros((self.count, len(self.t), len(self._axes), len(self._axes)))
-        self._episodes, self._late, self._tick = np.arange(self.count), self._delay.any(), 0
+        axes = self._placed.axes
+        sensor = ForceSensor(delay + self._least_delay, noise, axes)
+        throughout = (0, len(self.t))
+        self._robot = SimulatedRobot(self.plant, self._control, sensor, self.t, throughout, len(axes))
+        self._reference = self.trajectory_controller(np.stack([scene.reference(self.t) for scene in scenes], axis=1))
+        self._actions = HeldStiffness(self.rig.admittance)
+        self._controller = self.admittance_controller(self._actions)
 
     def noise(self, rng: np.random.Generator, count: int) -> Array:
-        """Readings' noise for `count` episodes, at the level of the settings."""
-        return self.rig.settings.force_noise * rng.standard_normal((count, len(self.t), len(self._axes)))
+        """Noise (episode, time, axis) for the force readings of `count` episodes, at the level of the settings."""
+        return self.rig.settings.force_noise * rng.standard_normal((count, len(self.t), len(self._placed.axes)))
 
-    def _reading(self) -> Array:
-        when = (self._episodes, np.maximum(self._tick - self._delay, 0)) if self._late else (slice(None), self._tick)
-        return self._samples[(*when, slice(3, 6))] @ self._axes.T + self._noise[:, self._tick]
+    def trajectory_controller(self, path: Array) -> TrajectoryController:
+        """A controller that follows `path` (time, ..., 3), which is in the task frame and at the times `t`."""
+        frame = self.rig.world.frame
+        return TrajectoryController(self.period, tool_points=path @ frame[:3, :3].T + frame[:3, 3])
+
+    def admittance_controller(self, source: StiffnessSource) -> AdmittanceController:
+        """The rig's admittance about the references of the scenes that were last reset, with K from `source`."""
+        action_period = self._periods_per_step * self.period
+        return AdmittanceController(
+            self.rig.admittance, self._placed.axes, self._reference, source, self.period, action_period
+        )
+
+    def policy_controller(self, policy: Policy) -> AdmittanceController:
+        """The same admittance, with K from `policy`."""
+        return self.admittance_controller(PolicyStiffness(self.rig.admittance, policy, self._placed.observe))
 
     def state(self) -> Array:
-        """(episode, state): position, velocity and force along the compliant axes, scaled, and a final 1."""
-        position, velocity = (self.plant.position - self._centre) @ self._axes.T, self.plant.velocity @ self._axes.T
-        sensed = self.task.sensed(position, velocity, self._reading())
-        return np.column_stack([sensed, np.ones(self.count)]) / self.task.state_scale
+        """What a policy sees now, (episode, feature)."""
+        return self._placed.observe(self._robot.read())
 
     def step(self, action: Array) -> Trace:
         """Change K by `action` (episode, action), and run one action period. Returns that period's samples."""
-        self._total = self._total + action
-        return self.trace(self._run_period(self.rig.admittance.stiffness(self._total)))
+        first = self._robot.row + 1
+        self._actions.add(action)
+        roll_out(self._robot, self._controller, self._periods_per_step)
+        return self._robot.trace(first)
 
-    def _run_period(self, K: Array) -> slice:
-        first = self._tick
-        transition = self.rig.admittance.transition(K, self.period)
-        for _ in range(self.ticks):
-            self._deflection = advance(transition, self._deflection, self._reading())
-            wanted = self._reference[self._tick] - self._deflection @ self._yielding
-            if self._gains is None:
-                self._servo(wanted)
-            else:
-                self._computed_torque(wanted, self._gains)
-            self._tick += 1
-            self._samples[:, self._tick] = self.plant.sample()
-        self._stiffness[:, first : self._tick + 1] = K[:, None]
-        return slice(first + 1, self._tick + 1)
+    def trace(self) -> Trace:
+        """The episodes so far."""
+        return self._robot.trace()
 
-    def _computed_torque(self, wanted: Array, gains: tuple[float, float]) -> None:
-        """`wanted` (episode, 6) is the tool's position and velocity. So near the tool, IK is one linear step."""
-        plant = self.plant
-        J = jacobian(plant.axes, plant.anchors, plant.position, self._chain.slides)[:, :3]
-        kp, kd = gains
-        away = wanted[:, :3] - plant.position
-        damping = 2e-5 + (5 * norm(away)) ** 2  # a command that is out of reach stretches the arm, and no more
-        error = least_norm(J, away + kd / kp * wanted[:, 3:], damping)
-        plant.step(computed_torque(plant.dynamics(), error, 0.0, gains))
-
-    def _servo(self, wanted: Array) -> None:
-        """The last command, moved on as the posture moves, is so near that one Newton step solves IK."""
-        now, limits = self._tick, self.rig.world.limits
-        target = np.tile(self._attitude[now], (self.count, 1, 1))
-        target[:, :3, 3] = wanted[:, :3]
-        guess = self._command + self._posture[now] - self._posture[max(now - 1, 0)]
-        solved = self._chain.newton(guess, target, fixed_coordinates(self.rig.world), 1e-6)
-        self._command = np.fmin(np.fmax(solved, limits.lower), limits.upper)
-        self.plant.hold(self._command, self.rig.servo)
-
-    def trace(self, span: slice | None = None) -> Trace:
-        """The episodes so far, or a span of their samples."""
-        span = span or slice(self._tick + 1)
-        return self.plant.trace(self.t[span], self._samples[:, span], self._stiffness[:, span])
-
-    def run(self, policy: Policy | None = None, schedule: Array | None = None) -> Trace:
-        """Whole episodes, with K from `policy` or from `schedule` (step, axis, axis), or else left as it starts."""
-        admittance = self.rig.admittance
-        for index in range(self.steps):
-            if policy is not None:
-                self._total = self._total + policy(self.state())
-            K: Any = admittance.stiffness(self._total) if schedule is None else schedule[index]
-            self._run_period(np.broadcast_to(K, self._stiffness[:, 0].shape))
+    def perform(self, controller: Controller) -> Trace:
+        """The whole episodes under `controller`, which commands tool points."""
+        for _ in range(self.steps):
+            roll_out(self._robot, controller, self._periods_per_step)
             self.plant.require_sound()
         return self.trace()
+
+    def run(self, policy: Policy | None = None) -> Trace:
+        """The whole episodes under the admittance, with K from `policy`, or else held as it starts."""
+        return self.perform(self._controller if policy is None else self.policy_controller(policy))
+
+
+def _whole(span: float, period: float, what: str, unit: str) -> int:
+    """How many times `period` goes into `span`. Raises unless that is a whole number."""
+    count = round(span / period)
+    if count < 1 or abs(span / period - count) > _WHOLE:
+        raise InputError(f"{what} ({span:g} s) must be a whole number of {unit} ({period:g} s). Change one of them.")
+    return count
+
+
+def _joints_at(world: World, start: Array) -> Array:
+    """Joints that put the tool at the point `start`, found from the robot's home."""
+    chain = Chain.of(world).on(world.base)
+    target = poses.pose(start)
+    joints = world.home
+    for _ in range(_NEWTON_STEPS):
+        joints = chain.newton(joints, target, POSITION)
+        if norm(chain.forward(joints)[:3, 3] - start) < _AT_START:
+            return joints
+    raise InputError(f"{world.robot} cannot reach the task's start, {start}. Change the task's `mount`.")

@@ -40,8 +40,9 @@ def with_coupled(fingers: Mapping[str, Finger], given: Mapping[str, Position]) -
     known = dict(given)
     for _ in fingers:  # each pass reaches one step further along a chain of couplings
         for name, finger in fingers.items():
-            if finger.leader in known and name not in known:
-                known[name] = np.polyval(finger.coupling[::-1], known[finger.leader])  # pyright: ignore
+            if finger.leader and finger.leader in known and name not in known:
+                leader = known[finger.leader]
+                known[name] = sum((c * leader**power for power, c in enumerate(finger.coupling)), 0 * leader)
             elif finger.leader and name in known and finger.leader not in known and len(finger.coupling) == 2:
                 offset, slope = finger.coupling
                 known[finger.leader] = (known[name] - offset) / slope

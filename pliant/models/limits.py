@@ -84,19 +84,16 @@ class Limits:
             cut[name] = np.where(_wider(own, theirs, outwards), theirs, own)
         return dataclasses.replace(self, **cut)
 
-    def unknown_joints(self) -> dict[str, Array]:
-        """For each kind of limit, whether each joint lacks it."""
-        return {
-            "position": np.isnan(self.lower) | np.isnan(self.upper),
-            "velocity": np.isnan(self.velocity),
-            "acceleration": np.isnan(self.acceleration),
-            "torque": np.isnan(self.torque),
-        }
-
     @property
     def unknown(self) -> list[str]:
         """The kinds of limit that some joint lacks."""
-        return [kind for kind, lacking in self.unknown_joints().items() if lacking.any()]
+        by_kind = {
+            "position": [self.lower, self.upper],
+            "velocity": self.velocity,
+            "acceleration": self.acceleration,
+            "torque": self.torque,
+        }
+        return [kind for kind, values in by_kind.items() if np.isnan(values).any()]
 
     @property
     def planning_velocity(self) -> Array:
@@ -126,10 +123,6 @@ class Limits:
 
     def to_json(self) -> dict[str, list[float | str]]:
         return {name: [x if np.isfinite(x) else str(x) for x in values.tolist()] for name, values in vars(self).items()}
-
-    @classmethod
-    def from_json(cls, stored: dict[str, list[float | str]]) -> Self:
-        return cls(**{name: np.array(values, float) for name, values in stored.items()})
 
 
 def joint_limits(model: mujoco.MjModel, joint: int, prefix: str = "") -> tuple[float, float, float, float, float]:

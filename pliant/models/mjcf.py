@@ -1,7 +1,6 @@
 """Reading, trimming and compiling MuJoCo specs, with errors that name the file."""
 
 from pathlib import Path
-from typing import Any
 
 import mujoco
 import numpy as np
@@ -111,8 +110,8 @@ def numeric(model: mujoco.MjModel, name: str) -> Array | None:
     return None if index < 0 else np.array(model.numeric(index).data)
 
 
-def set_pose(element: Any, T: Array) -> None:
-    """Give a body, site or frame of a spec the pose T in its parent."""
+def set_pose(element: mujoco.MjsBody | mujoco.MjsGeom | mujoco.MjsSite, T: Array) -> None:
+    """Give a body, geom or site of a spec the pose T in its parent."""
     quaternion = np.empty(4)
     mujoco.mju_mat2Quat(quaternion, T[:3, :3].ravel())
     element.pos, element.quat = T[:3, 3], quaternion

@@ -16,17 +16,23 @@ _WIDEST_BASE = 0.3
 """Metres. In a file with no base body, a shape is the base if its centre is that near to the first joint's vertical,
 no higher than that above the joint, and if it reaches no further than this to any side."""
 _FURNITURE = 0.75
-"""Metres. A fixed body is furniture if it reaches further than this to one side of the first joint."""
+"""Metres. A fixed body that reaches further than this, and half the arm, from the first joint is furniture."""
 
 
-def split_off_obstacles(spec: mujoco.MjSpec, model: mujoco.MjModel, first_joint: int) -> mujoco.MjSpec | None:
-    """Take the obstacles out of a robot's `spec`, which `model` is compiled from. Returns them, if there are any."""
+def split_off_obstacles(
+    spec: mujoco.MjSpec, model: mujoco.MjModel, first_joint: int, length: float
+) -> mujoco.MjSpec | None:
+    """Take the obstacles out of a robot's `spec`, which `model` is compiled from. Returns them, if there are any.
+
+    `length` is the arm's, in metres.
+    """
     solid = shapes.is_solid(model)
     way = mjcf.bodies_to(model, model.jnt_bodyid[first_joint])
     is_plane = model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE
     shaped = model.geom_bodyid[solid & ~is_plane]
     offset, half_size = _about_joint(model, first_joint)
-    furniture = _furniture(model, first_joint, solid & ((np.abs(offset) + half_size)[:, :2].max(axis=1) > _FURNITURE))
+    sideways = (np.abs(offset) + half_size)[:, :2].max(axis=1)
+    furniture = _furniture(model, first_joint, solid & (sideways > max(_FURNITURE, length / 2)))
     own = [body for body in way if body not in furniture]
     base = next(body for body in own if body in shaped or model.body_mass[body] > mjcf.NO_MASS or body == way[-1])
 

@@ -69,7 +69,10 @@ def load_robot(
     model = mjcf.build(spec, f"robot in {source}")
     joints = _joints_to(model, flange)
     names = [model.joint(joint).name for joint in joints]
-    _require_metres(model, flange, source)
+    link_lengths = _link_lengths(model, flange)
+    if link_lengths.max() > _LONGEST_LINK:
+        longest = link_lengths.max()
+        raise InputError(f"A link of {source} is {longest:g} m long, which looks like millimetres. Give it in metres.")
     # MuJoCo attaches to a site as if the site's angles were in the units of the model that it ends up in.
     site_pose = poses.pose(model.site(flange).pos, model.site(flange).quat)
     mjcf.set_pose_in_body(spec.site(flange), site_pose)
@@ -82,7 +85,7 @@ def load_robot(
         _doubt_unread_limits(spec)
     mjcf.strip(spec, keep_joints=True)
     if not built_in:
-        obstacles = split_off_obstacles(spec, model, joints[0])
+        obstacles = split_off_obstacles(spec, model, joints[0], link_lengths.sum())
         model = mjcf.build(spec, f"robot in {source}")
     spec.add_text(name="flange", data=flange)
 
@@ -92,12 +95,11 @@ def load_robot(
     return Robot(path.stem, spec, names, flange, in_force, home, obstacles, settings.fingers)
 
 
-def _require_metres(model: mujoco.MjModel, flange: str, source: str | Path) -> None:
+def _link_lengths(model: mujoco.MjModel, flange: str) -> Array:
+    """The distances from each moving body to the next on the way to the flange, and from the last to the flange."""
     way = mjcf.bodies_to(model, model.site(flange).bodyid[0])
     moved = [body for body in way if model.body_weldid[model.body_parentid[body]]]
-    longest = norm(np.vstack([model.body_pos[moved], model.site(flange).pos])).max()
-    if longest > _LONGEST_LINK:
-        raise InputError(f"A link of {source} is {longest:g} m long, which looks like millimetres. Give it in metres.")
+    return norm(np.vstack([model.body_pos[moved], model.site(flange).pos]))
 
 
 def _doubt_missing_parts(spec: mujoco.MjSpec, model: mujoco.MjModel, joints: list[int], flange: str) -> None:

@@ -30,8 +30,10 @@ class ToolSettings(Section):
 def load_tool(source: poses.PoseLike | Path | None = None, settings: ToolSettings | None = None) -> mujoco.MjSpec:
     """A tool in one body, modelled in the flange frame, with a site `tip`. None is the flange itself."""
     settings = settings or ToolSettings()
-    is_file = isinstance(source, Path) or (isinstance(source, str) and ("," not in source or Path(source).is_file()))
-    part = _from_file(source) if is_file else _from_pose(source)  # pyright: ignore[reportArgumentType]
+    if (isinstance(source, str) and ("," not in source or Path(source).is_file())) or isinstance(source, Path):
+        part, is_file = _from_file(source), True
+    else:
+        part, is_file = _from_pose(source), False
 
     spec = _in_one_body(part)
 

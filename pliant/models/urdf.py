@@ -76,7 +76,7 @@ def _require_well_spelt(robot: Element) -> None:
         known = _ATTRIBUTES.get(element.tag, ())
         for name in element.attrib:
             is_foreign = name.startswith("{")  # in another program's namespace
-            if not is_foreign and name not in known and difflib.get_close_matches(name.lower(), known, 1, cutoff=0.6):
+            if not is_foreign and name not in known and difflib.get_close_matches(name.lower(), known, 1, cutoff=0.65):
                 raise ValueError(f"<{element.tag}> takes {', '.join(known)}, and not {name}")
 
 

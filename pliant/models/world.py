@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import mujoco
 import numpy as np
@@ -22,70 +22,12 @@ from pliant.models.cell import add_floor, load_cell, load_scene
 from pliant.models.fingers import Finger, hold_fingers, with_coupled
 from pliant.models.limits import Limits
 from pliant.models.robot import Robot
+from pliant.models.scene import LATCH, Scene
 from pliant.models.tool import load_tool
 
 TIP = "tool/tip"
-LATCH = "scene/latch"
 OWN_OBSTACLES = "cell/robot/"
 """Begins the names of the obstacles that came in the robot's file."""
-
-
-class Scene:
-    """The task's part of a spec, by the names in its own MJCF: `scene.geom("wall")`, `scene.joint("hinge")`."""
-
-    def __init__(self, spec: mujoco.MjSpec) -> None:
-        self._spec = spec
-
-    def __getattr__(self, kind: str) -> Callable[[str], Any]:
-        def find(name: str) -> Any:
-            element = getattr(self._spec, kind)(f"scene/{name}")
-            if element is None:
-                raise InputError(f"The task's scene has no {kind} named {name!r}. Add it to the scene's MJCF.")
-            return element
-
-        return find
-
-    @property
-    def contacts(self) -> dict[str, Any]:
-        """The `contact/GEOM` numerics of the scene and the cell, by the name of the geom that the tool may touch."""
-        found = {n.name.replace("/contact/", "/"): n for n in self._spec.numerics if "/contact/" in n.name}
-        for name, numeric in found.items():
-            if self._spec.geom(name) is None:
-                raise InputError(f"The numeric {numeric.name} names no geom. Correct the name after contact/.")
-            if not (len(numeric.data) and 0 < numeric.data[0] < np.inf):
-                raise InputError(f'The numeric {numeric.name} gives no stiffness. Write data="N/m N·s/m", above 0.')
-        return found
-
-    @property
-    def _springs(self) -> list[Any]:
-        """The slides between the latch and the ground."""
-        slides, site = [], self._spec.site(LATCH)
-        body = site and site.parent
-        while body is not None and body.name != "task":
-            slides += [joint for joint in body.joints if joint.type == mujoco.mjtJoint.mjJNT_SLIDE]
-            body = body.parent
-        return slides
-
-    def stiffest(self) -> float:
-        """The stiffest thing that the tool meets, in N/m."""
-        stated = [numeric.data[0] for numeric in self.contacts.values()]
-        return float(max([*stated, *(joint.stiffness[0] for joint in self._springs)], default=0))
-
-    def stiffen(self, factor: float) -> None:
-        for numeric in self.contacts.values():
-            numeric.data = [factor * numeric.data[0], *list(numeric.data)[1:]]
-        for joint in self._springs:
-            joint.stiffness[0] *= factor
-
-    def shift(self, offset: Array) -> None:
-        """Move the scene by `offset` in the task frame. A latch stays where it was, and so grips another point."""
-        task, site = self._spec.body("task"), self._spec.site(LATCH)
-        if site is not None:
-            model = mjcf.build(self._spec, "scene")
-            data = mujoco.MjData(model)
-            mujoco.mj_kinematics(model, data)
-            site.pos -= data.body("task").xmat.reshape(3, 3) @ offset @ data.body(site.parent.name).xmat.reshape(3, 3)
-        task.pos += poses.pose(quaternion=task.quat)[:3, :3] @ offset
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,39 +115,16 @@ class World:
         mjcf.set_pose(spec.body("task"), self.frame)
         return spec
 
-    def save(self, path: Path) -> dict[str, Any]:
-        """Write the model with its meshes as .mjz. Return what MJCF's six digits would round, for a manifest."""
-        spec = self.placed_spec()
-        spec.encode(str(path), model=spec.compile())
-        data, tool = self.placed(np.eye(4)).posed(), self.model.body("tool/body")
-        T_base_flange = poses.pose(data.xpos[tool.id], data.xquat[tool.id])
-        T_flange_tip = poses.inverse(T_base_flange) @ poses.pose(
-            data.site(TIP).xpos, data.site_xquat[data.site(TIP).id]
-        )
-        com = data.subtree_com[tool.id] if tool.subtreemass[0] > 1e-9 else data.site(TIP).xpos
-        return {
-            "robot": self.robot,
-            "joints": self.joints,
-            "tool": T_flange_tip[:3, 3].round(12).tolist(),
-            "tool_quaternion": poses.quaternion(T_flange_tip).round(12).tolist(),
-            "tool_mass": round(float(tool.subtreemass[0]), 9),
-            "tool_com": poses.apply(poses.inverse(T_base_flange), com).round(12).tolist(),
-            "base": poses.to_json(self.base),
-            "task_frame": poses.to_json(self.frame),
-            "limits": self.limits.to_json(),
-            "home": self.home.tolist(),
-            "waived": list(self.waived),
-        }
+    def save(self, path: Path) -> dict[str, object]:  # MOVED
+        from pliant.models.stored_world import save_world
+
+        return save_world(self, path)
 
     @classmethod
-    def load(cls, path: Path, manifest: dict[str, Any]) -> Self:
-        spec = mjcf.read(path, "model")
-        for name in ("base", "task"):
-            mjcf.set_pose(spec.body(name), np.eye(4))
-        base, frame = poses.pose(**manifest["base"]), poses.pose(**manifest["task_frame"])
-        limits, home = Limits.from_json(manifest["limits"]), np.array(manifest["home"])
-        model, waived = mjcf.build(spec, f"model in {path}"), tuple(manifest.get("waived", ()))
-        return cls(manifest["robot"], spec, model, limits, home, base, frame, waived)
+    def load(cls, path: Path, manifest: object) -> "World":  # MOVED
+        from pliant.models.stored_world import load_world
+
+        return load_world(path, manifest)
 
 
 def assemble(

@@ -12,7 +12,7 @@ import numpy as np
 from pliant import poses, storage
 from pliant.arrays import Array
 from pliant.errors import InputError
-from pliant.models.stored_world import load_world
+from pliant.models.stored_world import load_world, save_world
 from pliant.models.world import World
 from pliant.toolkit.collision.model import CollisionModel
 from pliant.toolkit.control.stability import Stability
@@ -115,7 +115,7 @@ class Plan:
         """Fill a folder that `storage.new_folder` gave. Returns the hash."""
         self._write_samples(folder)
         manifest = {
-            **self.world.save(folder / "model.mjz"),
+            **save_world(self.world, folder / "model.mjz"),
             "rate_hz": self.rate_hz,
             "phases": _phase_times(self.trajectory),
             "clearance": self.clearance,
@@ -245,6 +245,8 @@ def _read_samples(
     """The trajectory, and the tool poses (time, 4, 4)."""
     samples = read_joints(folder / "joints.csv", world, _AS_WRITTEN)
     wanted = read_poses(folder / "poses.csv", _AS_WRITTEN)
+    if wanted.quaternion is None:
+        raise ValueError("poses.csv has no quaternions")
     scene, moment = arrays.get("scene"), arrays.get("moment")
     if any(values is not None and len(values) != len(samples.t) for values in (wanted.position, scene, moment)):
         raise InputError(f"joints.csv and poses.csv in {folder} differ in length. Copy or make the plan again.")

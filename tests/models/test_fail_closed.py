@@ -7,6 +7,7 @@ import pytest
 import pliant
 from pliant import InputError, storage
 from pliant.models.robot import load_robot
+from pliant.models.stored_world import load_world, save_world
 from pliant.models.world import assemble
 from pliant.toolkit.tasks.contact.door import Door
 
@@ -225,7 +226,7 @@ def test_meshes_of_one_file_name_stay_apart_in_a_stored_plan(tmp_path):
         robot = robot.replace('<box size=".5 .04 .04"/>', f'<mesh filename="{folder}/link.obj"/>', 1)
     (tmp_path / "r.urdf").write_text(robot)
     world = assemble(load_robot(tmp_path / "r.urdf"))
-    stored = type(world).load(tmp_path / "m.mjz", world.save(tmp_path / "m.mjz"))
+    stored = load_world(tmp_path / "m.mjz", save_world(world, tmp_path / "m.mjz"))
     np.testing.assert_allclose(stored.model.geom_rbound, world.model.geom_rbound, rtol=1e-4)
     assert stored.model.geom("robot/l2.geom1").rbound > 2 * stored.model.geom("robot/l1.geom1").rbound
 

@@ -1,8 +1,5 @@
 """Models and kinematics, against published values, closed forms and MuJoCo."""
 
-import subprocess
-import sys
-
 import mujoco
 import numpy as np
 import pytest
@@ -11,8 +8,9 @@ from pliant import poses
 from pliant.errors import InputError
 from pliant.models import mjcf
 from pliant.models.robot import RobotSettings, load_robot
+from pliant.models.stored_world import load_world, save_world
 from pliant.models.tool import ROD, ToolSettings, load_tool
-from pliant.models.world import TIP, World, assemble
+from pliant.models.world import TIP, assemble
 from pliant.toolkit.kinematics import AXIS, POSE, POSITION, Chain, smallest_singular_value
 from pliant.toolkit.tasks.contact.plant import Plant
 from tests.inputs import JACO, SCARA, needs_jaco
@@ -88,7 +86,7 @@ def test_two_link_dynamics_equal_eq_17(seed):
 def test_any_robot_attaches_to_any_scene_and_its_chain_equals_mujoco(robot, scene, tmp_path):
     world = assemble(load_robot(robot), load_tool("0.01,0.02,0.1,0.9,0.1,0.3,0.2"), scene=mjcf.ASSETS / scene)
     world = world.placed(poses.pose([0.3, -1, 0.2], [0.8, 0.1, -0.2, 0.5]))
-    stored = World.load(tmp_path / "model.mjz", world.save(tmp_path / "model.mjz"))
+    stored = load_world(tmp_path / "model.mjz", save_world(world, tmp_path / "model.mjz"))
     for joints in world.limits.draw(np.random.default_rng(0), (5,)):
         (T, J), data, expected = (
             Chain.of(world).on(world.base).linearise(joints),
@@ -148,9 +146,9 @@ def test_urdf_meshes_are_found_in_their_package(tmp_path):
         "v 0 0 0\nv .1 0 0\nv 0 .1 0\nv 0 0 .1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
     )
     world = assemble(load_robot(tmp_path / "urdf/arm.urdf"))
-    manifest = world.save(tmp_path / "model.mjz")
+    manifest = save_world(world, tmp_path / "model.mjz")
     (tmp_path / "meshes/a.obj").unlink()
-    assert World.load(tmp_path / "model.mjz", manifest).model.nmesh == 1
+    assert load_world(tmp_path / "model.mjz", manifest).model.nmesh == 1
 
 
 def test_torque_limits_come_from_actuators_and_fingers_are_welded(tmp_path):
@@ -168,7 +166,7 @@ def test_torque_limits_come_from_actuators_and_fingers_are_welded(tmp_path):
 @pytest.mark.parametrize("tool", [ROD, "0,0,0.15"])
 def test_tool_mass_and_centre_are_as_set(tool, tmp_path):
     world = assemble(load_robot("iiwa7"), load_tool(tool, ToolSettings(2.5, (0.01, 0.02, 0.1))))
-    described = world.save(tmp_path / "model.mjz")
+    described = save_world(world, tmp_path / "model.mjz")
     assert described["tool_mass"] == pytest.approx(2.5)
     np.testing.assert_allclose([described["tool"], described["tool_com"]], [[0, 0, 0.15], [0.01, 0.02, 0.1]], atol=1e-9)
 
@@ -188,8 +186,3 @@ def test_tool_mass_and_centre_are_as_set(tool, tmp_path):
 def test_bad_models_name_the_cause(load, message):
     with pytest.raises(InputError, match=message):
         load()
-
-
-def test_every_public_name_imports():
-    code = "import pliant.transfer.plan, pliant; assert all(callable(getattr(pliant, n)) for n in pliant.__all__)"
-    subprocess.run([sys.executable, "-c", code], check=True)

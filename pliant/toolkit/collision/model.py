@@ -1,4 +1,9 @@
-"""Asking MuJoCo about many configurations at once: the distance between shapes, and the torque in each joint."""
+"""The collision model: the pairs of shapes that must stay apart in a world, measured at many poses at once.
+
+MuJoCo measures each pair with a distance sensor, in a batch. The same pass gives the joints' torques, which is why
+they are returned here too. A pair's room is its distance less what it needs, and for what the tool may touch that
+depends on the force. Nothing changes a model once it is built.
+"""
 
 from typing import Literal, NamedTuple
 
@@ -65,6 +70,8 @@ class CollisionModel:
         self._needed_on_support = np.array([pairs[index].needed_on_support for index in self._lying])
         self.sweep = self._sweep(model, pairs)
         """(pair, joint + 3): at most how far a pair's room changes for a unit of each joint, and a newton of force."""
+        for values in (self.needed, self.touches, self.in_scene, self.standing, self.sweep):
+            values.flags.writeable = False
 
         measured = [(f"lifted/{a}" if a in lifted and not _is_arm(b) else a, b) for a, b in self.names]
         measured += [(MOUNT_POINT, self.names[index][1]) for index in self._lying]

@@ -4,6 +4,8 @@ Over a straight line in joint space a pair's room changes by no more than its sw
 its two ends adds up to that. The other lines are halved, until they are safe or show a violation.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pliant.arrays import Array
@@ -14,11 +16,22 @@ _RESOLUTION = 1e-4
 """Metres. A line is not halved once no shape can have moved further than this from one of its ends."""
 
 
+class _Lines(NamedTuple):
+    """Straight lines in joint space. Each end is the joints and then the force, and has a room for every pair."""
+
+    sample: Array
+    """The sample that each line follows."""
+    start: Array
+    end: Array
+    start_room: Array
+    end_room: Array
+
+
 class Proximity:
     """For each sample, the pair with the least room from there until the next sample."""
 
     def __init__(self, world: World, collision_model: CollisionModel, count: int) -> None:
-        self._world, self._gauge = world, collision_model
+        self._world, self._collision_model = world, collision_model
         self.room = np.full(count, np.inf)
         self.distance = np.full(count, np.inf)
         self.pair = np.zeros(count, int)
@@ -27,39 +40,35 @@ class Proximity:
     @property
     def clearance(self) -> float | None:
         """The least distance between shapes that need the clearance, if any came within sight."""
-        return self._least_distance if self._least_distance < self._gauge.clearance + SIGHT - 1e-9 else None
+        return self._least_distance if self._least_distance < self._collision_model.clearance + SIGHT - 1e-9 else None
 
     def add(self, first: int, joints: Array, force: Array, measurement: Measurement) -> None:
         """Take in the consecutive samples that begin at `first`, and the lines between them."""
-        collision_model, world = self._gauge, self._world
+        collision_model, world = self._collision_model, self._world
         if not len(collision_model.names):
             return
         samples = first + np.arange(len(joints))
         self._note(samples, measurement.distance, measurement.room)
 
-        states = np.column_stack([joints, force])
-        pending = [(samples[:-1], states[:-1], states[1:], measurement.room[:-1], measurement.room[1:])]
+        states, room = np.column_stack([joints, force]), measurement.room
+        pending = [_Lines(samples[:-1], states[:-1], states[1:], room[:-1], room[1:])]
         while pending:
-            lines = pending.pop()
-            doubtful = self._doubtful(*lines[1:])
-            if not doubtful.any():
+            lines = self._doubtful(pending.pop())
+            if not len(lines.sample):
                 continue
-            samples, start, end, start_room, end_room = (values[doubtful] for values in lines)
-            middle = (start + end) / 2
+            middle = (lines.start + lines.end) / 2
             measurement = collision_model.measure(middle[:, :-3], world.base, world.frame, force=middle[:, -3:])
-            self._note(samples, measurement.distance, measurement.room)
-            halves = [
-                (samples, start, middle, start_room, measurement.room),
-                (samples, middle, end, measurement.room, end_room),
-            ]
-            if 2 * len(samples) > collision_model.chunk:
-                pending += halves
+            self._note(lines.sample, measurement.distance, measurement.room)
+            first_halves = lines._replace(end=middle, end_room=measurement.room)
+            second_halves = lines._replace(start=middle, start_room=measurement.room)
+            if 2 * len(middle) > collision_model.chunk:  # one after the other, so that memory stays bounded
+                pending += [first_halves, second_halves]
             else:
-                pending.append(tuple(np.concatenate(both) for both in zip(*halves, strict=True)))  # pyright: ignore
+                pending.append(_Lines(*map(np.concatenate, zip(first_halves, second_halves, strict=True))))
 
     def require_clear_of_scene(self, samples: Array, distance: Array) -> None:
         """At these samples, what the tool may touch of the task's scene needs the clearance like anything else."""
-        collision_model = self._gauge
+        collision_model = self._collision_model
         touched = collision_model.touches & collision_model.in_scene & np.isfinite(collision_model.needed)
         if touched.any():
             room = np.where(
@@ -67,14 +76,16 @@ class Proximity:
             )
             self._note(samples, distance, room)
 
-    def _doubtful(self, start: Array, end: Array, start_room: Array, end_room: Array) -> Array:
-        """(line,): whether shapes could meet unseen on each. One that fails at an end needs no closer look."""
-        sweep = np.abs(end - start) @ self._gauge.sweep.T
-        could_meet = (start_room + end_room < sweep) & (sweep > 2 * _RESOLUTION)
-        return np.logical_and(could_meet.any(axis=1), np.minimum(start_room, end_room).min(axis=1) >= 0)
+    def _doubtful(self, lines: _Lines) -> _Lines:
+        """Those on which shapes could meet unseen. One that fails at an end needs no closer look."""
+        sweep = np.abs(lines.end - lines.start) @ self._collision_model.sweep.T
+        could_meet = (lines.start_room + lines.end_room < sweep) & (sweep > 2 * _RESOLUTION)
+        ends_are_clear = np.minimum(lines.start_room, lines.end_room).min(axis=1) >= 0
+        doubtful = could_meet.any(axis=1) & ends_are_clear
+        return _Lines(*(values[doubtful] for values in lines))
 
     def _note(self, samples: Array, distance: Array, room: Array) -> None:
-        collision_model = self._gauge
+        collision_model = self._collision_model
         needs_clearance = (
             (distance - room >= collision_model.clearance - 1e-9) & ~collision_model.standing & ~collision_model.touches
         )

@@ -7,21 +7,14 @@ import numpy as np
 
 from pliant.arrays import norm
 from pliant.errors import InputError
-from pliant.models import mjcf, remarks
-from pliant.models.robot import MASSES_UNKNOWN
+from pliant.models import remarks
 from pliant.models.world import World
 from pliant.toolkit.collision.model import CollisionModel
 from pliant.toolkit.collision.own_pairs import solid_geoms
 from pliant.toolkit.trajectory import Trajectory
+from pliant.transfer.checks.rules import RULES
 from pliant.transfer.checks.verdict import Read, Verdict
 
-_CHECKS = ("position", "velocity", "acceleration", "jerk", "torque", "collision")
-_SETTING = {
-    "position": "limits.lower and limits.upper",
-    "velocity": "limits.velocity",
-    "acceleration": "limits.acceleration",
-    "torque": "limits.torque",
-}
 _NEAREST, _FURTHEST = 20.0, 150.0
 """Metres from the base. A cell with nothing nearer than the first, or something beyond the second, is not in metres."""
 
@@ -29,30 +22,18 @@ _NEAREST, _FURTHEST = 20.0, 150.0
 def completed(verdict: Verdict, world: World, trajectory: Trajectory, collision_model: CollisionModel) -> Verdict:
     """`verdict` with its violations in order, what is unchecked or waived, and what was read."""
     violations = sorted(verdict.violations, key=lambda violation: violation.time)
-    reasons = _reasons(world, collision_model)
+    reasons = remarks.unchecked(world.spec)
+    for check, doubts in verdict.reasons.items():
+        reasons[check] = reasons.get(check, []) + doubts
     return replace(
         verdict,
         violations=[violation for violation in violations if violation.kind not in world.waived],
-        unchecked=[check for check in _CHECKS if check in reasons and check not in world.waived],
+        unchecked=[check for check in RULES if check in reasons and check not in world.waived],
         reasons=reasons,
         waived=list(dict.fromkeys(world.waived)),
         waived_violations=[violation for violation in violations if violation.kind in world.waived],
         read=_read(world, trajectory, collision_model),
     )
-
-
-def _reasons(world: World, collision_model: CollisionModel) -> dict[str, list[str]]:
-    """Why each check cannot be made in full, with the remedy."""
-    reasons = remarks.unchecked(world.spec)
-    if "torque" not in reasons and mjcf.numeric(world.model, f"robot/{MASSES_UNKNOWN}") is not None:
-        reasons["torque"] = ["The robot's model has no masses. Give each link an <inertial>."]
-    if "collision" not in reasons and not collision_model.shapes["robot"]:
-        reasons["collision"] = ["The robot's model has no shapes. Give each link one."]
-    for check, lacking in world.limits.unknown_joints().items():
-        if lacking.any():
-            joints = remarks.listed([world.joints[joint] for joint in np.flatnonzero(lacking)], most=8)
-            reasons.setdefault(check, []).append(f"No limit is known for {joints}. Set {_SETTING[check]}.")
-    return reasons
 
 
 def _read(world: World, trajectory: Trajectory, collision_model: CollisionModel) -> Read:

@@ -1,7 +1,7 @@
 """What the checker finds."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, TypedDict
+from typing import TypedDict
 
 
 class Read(TypedDict):
@@ -83,7 +83,7 @@ class Verdict:
     def worst_margin(self, kind: str) -> float:
         return min((margin for margin in self.margins.get(kind, {}).values() if margin is not None), default=1.0)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return {"ok": self.ok, **asdict(self)}
 
     def __str__(self) -> str:

@@ -27,5 +27,10 @@ class UnstableError(PliantError):
 def unknown(what: str, name: str, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`."""
     choices = list(choices)
-    hint = "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(name, choices, 1))
-    return InputError(f"Unknown {what} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+    return InputError(f"Unknown {what} {name!r}.{suggestion(name, choices)} Choose from: {', '.join(choices)}.")
+
+
+def suggestion(name: str, choices: list[str]) -> str:
+    """A sentence, with a space before it, that offers the nearest of `choices`. It is empty if none is near."""
+    nearest = difflib.get_close_matches(name, choices, 1)
+    return f" Did you mean {nearest[0]}?" if nearest else ""

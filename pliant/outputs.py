@@ -31,9 +31,9 @@ def require_free(path: str | Path, overwrite: bool, inputs: Iterable[object] = (
         raise InputError(f"{path} holds the working directory. Name a new folder for the output.")
     if not path.exists() or not any(path.iterdir()):
         return
-    ours = _written_by_pliant(path)
+    written_by_pliant = _written_by_pliant(path)
     for entry in path.rglob("*"):
-        if entry not in ours:
+        if entry not in written_by_pliant:
             raise InputError(f"{path} holds {entry}, which would be lost. Move that, or name a new folder.")
     if not overwrite:
         raise InputError(f"{path} exists already. Name a new folder, or pass --overwrite to replace it.")
@@ -69,13 +69,14 @@ def require_new_bag(path: Path, overwrite: bool, inputs: Iterable[object] = ()) 
 
 
 def _require_safe_place(path: Path, inputs: Iterable[object]) -> None:
+    """Refuse an output that holds an input, is part of a run or plan, or cannot be created."""
     for source in inputs:
         if isinstance(source, str | Path) and _holds(path, source):
             raise InputError(
                 f"{path} is or holds {source}, an input of this command, which would be lost. "
                 "Name another place for the output."
             )
-    real = Path(os.path.realpath(path))
+    real = Path(os.path.realpath(path))  # unlike Path.resolve, this does not raise on a loop of links
     for folder in real.parents:
         if real in _parts_of(folder):
             raise InputError(f"{path} is part of the run or plan in {folder}. Name a new file or folder elsewhere.")
@@ -98,18 +99,21 @@ def _parts_of(folder: Path) -> set[Path]:
     """The paths that belong to the run or plan in `folder`; none if it holds neither."""
     parts: set[Path] = set()
     for manifest, names in _CONTENTS.items():
-        if os.path.isfile(folder / manifest):
-            parts |= {folder / name for name in (manifest, *names)}
-            for name in _task_files(folder / manifest):
-                file = Path(TASK_FOLDER, name)
-                parts |= {folder / part for part in (file, *file.parents[:-1])}
+        if not os.path.isfile(folder / manifest):
+            continue
+        parts |= {folder / name for name in (manifest, *names)}
+        for name in _task_files(folder / manifest):
+            file = Path(TASK_FOLDER, name)
+            subfolders = file.parents[:-1]
+            parts |= {folder / part for part in (file, *subfolders)}
     return parts
 
 
 def _task_files(manifest: Path) -> list[str]:
     """The names in the manifest's copy of a task; none if it has no copy, or is too damaged to say."""
     try:
-        return list(json.loads(manifest.read_bytes())["task_copy"]["files"].keys())
+        task_copy = json.loads(manifest.read_bytes())["task_copy"]
+        return list(task_copy["files"].keys())
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return []
 

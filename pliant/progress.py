@@ -11,12 +11,14 @@ Update = Callable[[int, str], None]
 
 
 def in_notebook() -> bool:
+    """Whether this process is a Jupyter kernel. IPython is not imported to find out."""
     ipython = sys.modules.get("IPython")
-    return hasattr(ipython and ipython.get_ipython(), "kernel")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 @contextmanager
 def progress_bar(title: str, total: int, shown: bool = True) -> Iterator[Update]:
+    """Yield the function that moves a bar from 0 to `total`."""
     if shown and in_notebook():
         yield _inline(title, total)
         return
@@ -31,8 +33,9 @@ def progress_bar(title: str, total: int, shown: bool = True) -> Iterator[Update]
 
 
 def _inline(title: str, total: int) -> Update:
-    """Plain HTML: Rich's bar would need ipywidgets in the kernel and in the browser."""
-    display, began = sys.modules["IPython"].display.display, time.monotonic()
+    """The function that moves a new bar of plain HTML. Rich's would need ipywidgets in the kernel and the browser."""
+    display = sys.modules["IPython"].display.display
+    began = time.monotonic()
     output = display({"text/plain": title}, raw=True, display_id=True)
 
     def update(done: int, note: str) -> None:

@@ -5,7 +5,6 @@ key to value, and `Section.changed` picks out and converts those that are its ow
 """
 
 import dataclasses
-import difflib
 import math
 import tomllib
 import typing
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
 from pliant.conversion import convert
-from pliant.errors import InputError
+from pliant.errors import InputError, suggestion
 
 Values = Mapping[str, object]
 """Settings by dotted key."""
@@ -112,9 +111,7 @@ def unknown_key(key: str, sections: list[Section], offered: list[Section]) -> In
     prefix = key.partition(".")[0]
     named = [section for section in sections if section.section == prefix]
     candidates = [each for section in named or sections for each in section.keys()]  # noqa: SIM118
-    message = f"Unknown setting {key!r}."
-    if nearest := difflib.get_close_matches(key, candidates, 1):
-        message += f" Did you mean {nearest[0]}?"
+    message = f"Unknown setting {key!r}.{suggestion(key, candidates)}"
     if named:
         return InputError(f"{message} Choose from: {', '.join(candidates)}.")
     names = [f"{section.section}.*" if section.section else ", ".join(section.keys()) for section in offered]

@@ -3,15 +3,16 @@
 import csv
 import hashlib
 import json
-import math
 import shutil
+import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 import numpy as np
 
 from pliant.arrays import Array
@@ -21,7 +22,11 @@ from pliant.outputs import require_free
 FORMAT = 2
 """Of the runs and plans that are written. Every earlier one is read too."""
 Manifest = dict[str, Any]
-"""The contents of run.json or plan.json. `entry` and `number` take a value out with its type checked."""
+"""The contents of run.json or plan.json. `entry` takes a value out with its type checked."""
+Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+"""A number that is neither infinite nor NaN, both of which Python's JSON reader lets in."""
+_DAMAGE = (OSError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
+"""What reading a damaged folder may raise. msgspec's errors are among the ValueErrors."""
 T = TypeVar("T")
 
 
@@ -40,7 +45,7 @@ def new_folder(path: str | Path, overwrite: bool = False) -> Iterator[Path]:
                 path.rename(old)
             new.rename(path)
         finally:
-            if old.exists() and not path.exists():
+            if old.exists() and not path.exists():  # interrupted between the two renames
                 old.rename(path)
 
 
@@ -55,6 +60,7 @@ def new_file(path: str | Path) -> Iterator[Path]:
 
 @contextmanager
 def _scratch(beside: Path) -> Iterator[Path]:
+    """Yield a hidden folder on the same file system as `beside`, so that a rename out of it is one step."""
     beside.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=f".{beside.name}.", dir=beside.parent))
     try:
@@ -64,7 +70,9 @@ def _scratch(beside: Path) -> Iterator[Path]:
 
 
 def write_manifest(path: Path, contents: Mapping[str, Any]) -> None:
-    path.write_text(json.dumps({"format": FORMAT, **contents}, indent=2, allow_nan=False) + "\n", "utf-8")
+    """Write `contents` as JSON, after the number of the format."""
+    text = json.dumps({"format": FORMAT, **contents}, indent=2, allow_nan=False)
+    path.write_text(text + "\n", "utf-8")
 
 
 @contextmanager
@@ -83,28 +91,26 @@ def reading(folder: str | Path, kind: str) -> Iterator[Manifest]:
         if not 1 <= stored <= FORMAT:
             raise InputError(f"{path} has format {stored}; this pliant reads 1 to {FORMAT}. Upgrade pliant.")
         yield manifest
-    except (OSError, LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+    except _DAMAGE as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"The {kind} in {folder} is damaged: {cause}. Copy or make it again.") from None
 
 
 def entry(table: Manifest, key: str, kind: type[T]) -> T:
-    """`table[key]`, which must be of exactly this type. For use inside `reading`."""
-    value = table[key]
-    if type(value) is not kind:
-        raise TypeError(f"{key} should be of type {kind.__name__}, and is {value!r:.60}")
-    return value
+    """`table[key]` as any type that msgspec knows, such as `list[Finite]`. For use inside `reading`."""
+    try:
+        return msgspec.convert(table[key], kind)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"{key} cannot be {table[key]!r:.60} ({error})") from None
 
 
-def number(table: Manifest, key: str, least: float = -math.inf) -> float:
-    """`table[key]`, which must be a finite number of at least `least`. For use inside `reading`."""
-    value = table[key]
-    if type(value) not in (int, float) or not math.isfinite(value) or value < least:
-        raise ValueError(f"{key} cannot be {value!r:.60}")
-    return value
+def number(table: Manifest, key: str) -> float:
+    """`table[key]`, which must be a finite number. For use inside `reading`."""
+    return entry(table, key, Finite)
 
 
 def sha256(contents: bytes) -> str:
+    """The hash, in hexadecimal."""
     return hashlib.sha256(contents).hexdigest()
 
 
@@ -124,6 +130,7 @@ def undate(archive: Path) -> None:
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
+    """Write named arrays as a safetensors file. Raises if one is not finite."""
     from safetensors.numpy import save
 
     require_finite(arrays, f"the data for {path.name}")
@@ -131,6 +138,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
 
 
 def read_arrays(path: Path) -> dict[str, Array]:
+    """The arrays in a safetensors file, by name. For use inside `reading`."""
     from safetensors import SafetensorError
     from safetensors.numpy import load
 
@@ -143,7 +151,7 @@ def read_arrays(path: Path) -> dict[str, Array]:
 
 
 def write_csv(path: Path, columns: Mapping[str, Array]) -> None:
-    """Named columns at full precision."""
+    """Write named columns at full precision. Raises if one is not finite."""
     require_finite(columns, f"the data for {path.name}")
     rows = np.column_stack(list(columns.values())).tolist()
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -152,6 +160,7 @@ def write_csv(path: Path, columns: Mapping[str, Array]) -> None:
 
 
 def require_finite(arrays: Mapping[str, Array], where: str) -> None:
+    """Raise a `DivergenceError` that names the first array with a NaN or an infinity."""
     for name, array in arrays.items():
         if not np.isfinite(array).all():
             raise DivergenceError(f"{name} is not finite in {where}.")

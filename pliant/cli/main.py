@@ -5,39 +5,58 @@ import signal
 import sys
 
 import pliant
-from pliant.cli.parser import parse
+from pliant.cli.parser import Call, parse
 from pliant.errors import InputError, PliantError
+
+_INTERRUPTED = 130
+"""The status that shells give after Ctrl-C."""
+
+
+def console() -> None:
+    """Run as a process, in which SIGTERM cleans up as Ctrl-C does."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(main())
 
 
 def main(arguments: list[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    """Run one command line, by default that of this process. Returns the exit status."""
+    if arguments is None:
+        arguments = sys.argv[1:]
     try:
-        return _perform(arguments)
-    except (PliantError, OSError) as error:
-        message, status = str(error), error.status if isinstance(error, PliantError) else InputError.status
+        return _perform(parse(arguments))
+    except PliantError as error:
+        message, status = str(error), error.status
+    except OSError as error:
+        message, status = str(error), InputError.status
     except KeyboardInterrupt:
-        message, status = "Interrupted.", 130
+        message, status = "Interrupted.", _INTERRUPTED
     print(f"pliant: {message}", file=sys.stderr)
     if "--json" in arguments:
         print(json.dumps({"ok": False, "error": message}))
     return status
 
 
-def console() -> None:
-    """As a process: SIGTERM cleans up as Ctrl-C does."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(main())
+def _perform(call: Call) -> int:
+    """Make the call and print its result. Returns the exit status."""
+    from pliant.settings import parse_assignments  # loads NumPy
+
+    _quieten_mujoco()
+    workflow = getattr(pliant, call.function)
+    result = workflow(settings=parse_assignments(call.assignments), **call.keywords)
+    if call.as_json:
+        print(json.dumps(result.to_json(), allow_nan=False))
+        if not result.ok:
+            print(result, file=sys.stderr)
+    else:
+        print(result)
+    return 0 if result.ok else PliantError.status
 
 
-def _perform(arguments: list[str]) -> int:
-    given = parse(arguments)
-    from pliant.workflows.options import parse_assignments, quieten_mujoco
+def _quieten_mujoco() -> None:
+    """MuJoCo's warnings become pliant's errors, and need no MUJOCO_LOG.TXT beside them."""
+    import mujoco
 
-    quieten_mujoco()
-    command, as_json = given.pop("command"), given.pop("json", False)
-    workflow = getattr(pliant, "evaluate" if command == "eval" else command)
-    result = workflow(settings=parse_assignments(given.pop("set", [])), **given)
-    print(json.dumps(result.to_json(), allow_nan=False) if as_json else result)
-    if as_json and not result.ok:
-        print(result, file=sys.stderr)
-    return 0 if result.ok else 1
+    log = mujoco.MjLogConfig.get()
+    log.logto_file = False
+    log.logto_console = False
+    log.set()

@@ -4,8 +4,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import mujoco
-
 from pliant import poses
 from pliant.errors import InputError
 from pliant.models.limits import LimitSettings
@@ -110,13 +108,6 @@ def gather(settings: Settings, config: str | Path | None, command: str | None = 
 def is_common(key: str) -> bool:
     """Whether `key` belongs to one of `SECTIONS`, as opposed to a task or to nothing."""
     return any(kind().takes(key) for kind in SECTIONS)
-
-
-def quieten_mujoco() -> None:
-    """For the command line: MuJoCo's warnings become our errors, and need no MUJOCO_LOG.TXT beside them."""
-    log = mujoco.MjLogConfig.get()
-    log.logto_file = log.logto_console = False
-    log.set()
 
 
 class Options(Sections):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
@@ -18,6 +19,10 @@ _LABELS = {
     "exploration": "Standard deviation of actions",
 }
 _LOGARITHMIC = ("position_mm", "force_rms_n", "radial_peak_n")
+_VIEWS = {"Above": (0, 1), "Side": (0, 2), "Front": (1, 2)}
+"""The coordinates that run across and up in each."""
+_LEAST_ERROR_MM, _LARGEST_ERROR_MM = 0.01, 100
+"""The ends of the colour scale."""
 
 
 def learning_curves(curve: Mapping[str, Array]) -> Figure:
@@ -37,23 +42,29 @@ def learning_curves(curve: Mapping[str, Array]) -> Figure:
 
 def workspace_map(goals: Array, error: Array, succeeded: Array) -> Figure:
     """Goals (episode, 3) from above and from two sides, coloured by the tool's `error` (episode,) in metres."""
-    figure, error_mm = Figure((12, 4), layout="constrained"), np.maximum(1000 * error, 0.01)
-    order, failed, colours = np.argsort(error), goals[~succeeded], LogNorm(0.01, 100, clip=True)
-    panels, dots = figure.subplots(1, 3), None
-    for axes, (title, a, b) in zip(panels, [("Above", 0, 1), ("Side", 0, 2), ("Front", 1, 2)], strict=True):
-        dots = axes.scatter(goals[order, a], goals[order, b], s=12, c=error_mm[order], norm=colours, linewidths=0)
-        axes.scatter(failed[:, a], failed[:, b], s=50, facecolors="none", edgecolors="crimson", label="Missed")
-        axes.set(title=title, xlabel=f"{'xyz'[a]} (m)", ylabel=f"{'xyz'[b]} (m)")
+    figure = Figure((12, 4), layout="constrained")
+    worst_last = np.argsort(error)  # so that they are drawn on top
+    points = goals[worst_last]
+    error_mm = np.maximum(1000 * error[worst_last], _LEAST_ERROR_MM)
+    missed = goals[~succeeded]
+    colours = LogNorm(_LEAST_ERROR_MM, _LARGEST_ERROR_MM, clip=True)
+    panels = figure.subplots(1, len(_VIEWS))
+    for axes, (title, (across, up)) in zip(panels, _VIEWS.items(), strict=True):
+        axes.scatter(points[:, across], points[:, up], s=12, c=error_mm, norm=colours, linewidths=0)
+        axes.scatter(missed[:, across], missed[:, up], s=50, facecolors="none", edgecolors="crimson", label="Missed")
+        axes.set(title=title, xlabel=f"{'xyz'[across]} (m)", ylabel=f"{'xyz'[up]} (m)")
         axes.set_aspect("equal", "datalim")
     panels[0].legend(loc="upper right")
-    figure.colorbar(dots, ax=panels, label="Tool error in the hold (mm)", extend="both")  # type: ignore
+    figure.colorbar(ScalarMappable(colours), ax=panels, label="Tool error in the hold (mm)", extend="both")
     figure.suptitle(f"{succeeded.sum()} of {len(goals)} goals reached")
     return figure
 
 
 def of_run(curve: Mapping[str, Array], record: Mapping[str, Array]) -> dict[str, Figure]:
     """The learning `curves`; and the map of the `errors`, where the record has one."""
-    figures = {"curves": learning_curves(curve)} if len(curve["steps"]) else {}
+    figures = {}
+    if len(curve["steps"]):
+        figures["curves"] = learning_curves(curve)
     if "map.goals" in record:
         figures["errors"] = workspace_map(record["map.goals"], record["map.error"], record["map.met"])
     return figures

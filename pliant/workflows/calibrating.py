@@ -111,8 +111,16 @@ def _figures(plan: Plan, rows: Log, air: bool, delay: int, findings: Findings) -
     error = flange.point(shown.measured) - flange.point(shown.planned)
     figures = [playback_figures.whole_log(shown.t, shown.phase, planned, shown.force, error)]
     if playback := review.playback_of(rows, plan, plan.world, delay, False):
-        figures.append(playback_figures.against_plan(playback, planned_force(plan), plan.rate_hz, "the robot"))
-    return figures + ([playback_figures.spring(*findings.pressed)] if findings.pressed else [])
+        trace = playback.trace
+        forces = (
+            playback_figures.Series(plan.trajectory.t, planned_force(plan)),
+            playback_figures.Series(trace.t, trace.force),
+        )
+        figures.append(playback_figures.against_plan(playback.planned, trace.position, *forces, "the robot"))
+    if findings.pressed:
+        depth, force, fit = findings.pressed
+        figures.append(playback_figures.spring(depth, force, fit.stiffness, fit.offset))
+    return figures
 
 
 def _settings(plan: Plan, findings: Findings) -> tuple[dict[str, Any], list[str]]:

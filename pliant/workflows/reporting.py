@@ -1,5 +1,6 @@
 """Each workflow's result as a page: the report of `pliant run`, and what Jupyter shows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import singledispatch
 from typing import Any
@@ -11,10 +12,11 @@ from pliant.arrays import Array, norm
 from pliant.policies.ppo.run_folder import curve_of
 from pliant.policies.run import Run
 from pliant.report import figures, ppo_figures
-from pliant.report.page import Animation, Figure, Page, embedded
-from pliant.report.playback_figures import against_plan
+from pliant.report.page import Animation, Banner, Figure, Page, embedded
+from pliant.report.playback_figures import Series, against_plan
 from pliant.report.player import player
 from pliant.toolkit.control.stability import Stability
+from pliant.toolkit.polyline import lengths_along
 from pliant.toolkit.tasks.contact.task import ContactTask, Trace
 from pliant.transfer.checks.verdict import Verdict, describe
 from pliant.transfer.playback.contact import planned_force
@@ -77,14 +79,14 @@ def _reach_evaluation(result: ReachEvaluation) -> Page:
 @page_of.register
 def _verdict(verdict: Verdict) -> Page:
     if not verdict.margins:
-        return Page("Check", verdict, facts=_check_facts(verdict))
+        return Page("Check", _banner(verdict), facts=_check_facts(verdict))
     facts = {
         "Least clearance": "ample" if verdict.clearance_mm is None else f"{verdict.clearance_mm:.1f} mm",
         "Distance to singularity": f"{verdict.singularity:.4f} at {verdict.singularity_time:.2f} s",
     }
     note = "The least share of each limit that is left, over the exact samples."
     shown = [Figure("Margins to the limits", note, figures.margins(verdict.margins))]
-    return Page("Check", verdict, facts=facts | _check_facts(verdict), figures=shown)
+    return Page("Check", _banner(verdict), facts=facts | _check_facts(verdict), figures=shown)
 
 
 @page_of.register
@@ -105,10 +107,22 @@ def _transfer(result: Transfer) -> Page:
 def _rehearsal(result: Rehearsal | Played, where: str = "the simulated servo") -> Page:
     plan, playback = result.plan, result.playback
     scores = {f"{plan.world.robot}, on {where}": result.scores} if result.scores else {}
-    shown = [against_plan(playback, planned_force(plan), plan.rate_hz, where)] if playback else []
+    shown = (
+        [
+            against_plan(
+                playback.planned,
+                playback.trace.position,
+                Series(plan.trajectory.t, planned_force(plan)),
+                Series(playback.trace.t, playback.trace.force),
+                where,
+            )
+        ]
+        if playback
+        else []
+    )
     title = f"{'Played' if playback else 'Not played to its end'} on {where}"
     failures = [f"Failed: {violation}" for violation in result.violations]
-    verdict = None if result.verdict.ok else result.verdict
+    verdict = None if result.verdict.ok else _banner(result.verdict)
     return Page(title, verdict, scores, _check_facts(result.verdict), shown, warnings=failures)
 
 
@@ -125,7 +139,7 @@ def _played(result: Played) -> Page:
 @page_of.register
 def _export(result: Export) -> Page:
     if not result.ok:
-        return Page("Not exported", result.verdict, facts=_check_facts(result.verdict))
+        return Page("Not exported", _banner(result.verdict), facts=_check_facts(result.verdict))
     return Page("Exported", facts={"Written to": result.path} | _check_facts(result.verdict), note=result.advice)
 
 
@@ -168,7 +182,13 @@ def _job(job: Job) -> Page:
         for reason in reasons
         if part != "transfer"  # which the verdict lists
     ]
-    return Page(title, job.transfer.verdict, scores, facts, shown, animation, job.study, note=note, failures=failures)
+    return Page(title, _banner(job.transfer.verdict, failures), scores, facts, shown, animation, job.study, note=note)
+
+
+def _banner(verdict: Verdict, other_failures: Sequence[str] = ()) -> Banner:
+    unchecked = [f"{kind} is unchecked. {' '.join(verdict.reasons.get(kind, []))}" for kind in verdict.unchecked]
+    failures = [*map(str, verdict.violations), *unchecked, *other_failures]
+    return Banner(failures, verdict.waived, [*map(str, verdict.waived_violations)])
 
 
 def _check_facts(verdict: Verdict) -> dict[str, Any]:
@@ -224,7 +244,12 @@ def _ellipses(task: ContactTask, episode: Trace) -> list[Figure]:
     if len(task.axes) != 2 or not episode.stiffness.any():
         return []
     plane = np.array(task.axes).T
-    drawing = figures.ellipses(episode.position @ plane, task.reference(episode.t) @ plane, episode.stiffness)
+    drawing = figures.ellipses(
+        episode.position @ plane,
+        lengths_along(episode.position @ plane),
+        task.reference(episode.t) @ plane,
+        episode.stiffness,
+    )
     return [Figure("Path and stiffness", "Each ellipse is K at that moment: long where the tool is stiff.", drawing)]
 
 

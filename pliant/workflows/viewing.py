@@ -11,9 +11,10 @@ from pliant.policies.run import Run
 from pliant.poses import PoseLike
 from pliant.progress import in_notebook, progress_bar
 from pliant.report import opengl
-from pliant.report.clip import Clip, Stage
+from pliant.report.clip import Clip
 from pliant.report.page import Animation, Figure, Page, embedded
 from pliant.report.player import player
+from pliant.report.stage import Stage
 from pliant.toolkit.tasks.catalogue import TaskLike, file_named
 from pliant.toolkit.tasks.reaching.settings import is_reaching
 from pliant.transfer.plan import Plan

@@ -18,7 +18,7 @@ from PIL import Image
 import pliant
 from pliant.models.robot import BUILT_IN
 from pliant.report import mesh
-from pliant.report.clip import Stage
+from pliant.report.stage import Stage
 from pliant.toolkit.kinematics import Chain
 from pliant.workflows.options import Options, Target
 

@@ -14,8 +14,10 @@ _SIMS_PER_THREAD = 16
 
 
 def new_batch(model: mujoco.MjModel, count: int, persistent: bool = False) -> Batch:
+    """`count` simulations of `model`, on as many threads as pay."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return Batch(model, count, max(1, min(cores, count // _SIMS_PER_THREAD)), persistent)
+    threads = max(1, min(cores, count // _SIMS_PER_THREAD))
+    return Batch(model, count, threads, persistent)
 
 
 def step(batch: Batch, steps: int = 1, stage: mujoco.mjtStage = mujoco.mjtStage.mjSTAGE_NONE) -> None:
@@ -37,7 +39,8 @@ def require_sound(batch: Batch, remedy: str) -> None:
 
 def mass_matrix_index(model: mujoco.MjModel, size: int) -> tuple[Array, Array]:
     """(index, mask): `M[..., index] * mask` is the dense inertia of the first `size` joints, from MuJoCo's sparse M."""
-    index, mask = np.zeros((size, size), int), np.zeros((size, size))
+    index = np.zeros((size, size), int)
+    mask = np.zeros((size, size))
     for row in range(size):
         for entry in range(model.M_rowadr[row], model.M_rowadr[row] + model.M_rownnz[row]):
             column = model.M_colind[entry]

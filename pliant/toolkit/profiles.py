@@ -6,12 +6,13 @@ from pliant.arrays import Array
 
 
 def minimum_jerk(t: Array, duration: float) -> Array:
+    """The share of the way at the times `t`, by the quintic that has no speed or acceleration at its ends."""
     s = np.clip(t / duration, 0, 1)
     return s**3 * (10 - 15 * s + 6 * s**2)
 
 
 def cruise(t: Array, duration: float, blend: float) -> Array:
-    """At constant speed, but for a blend at each end in which the speed follows half a cosine."""
+    """The share of the way at constant speed, but for `blend` seconds at each end, where that is half a cosine."""
     t = np.clip(t, 0, duration)
     return (ramp(t, blend) - ramp(t - (duration - blend), blend)) / (duration - blend)
 

@@ -6,8 +6,13 @@ import numpy as np
 
 from pliant.arrays import Array, namespace
 
+_LEAST_SPREAD = 0.001
+"""The share of ξ2 below which the standard deviation never falls, as in the paper."""
+
 
 class Neuron(NamedTuple):
+    """A Gaussian policy, with the mean ξ1 (sigmoid(ψ s) - 1/2) and a deviation of about ξ2 sigmoid(η)."""
+
     weights: Array
     """ψ (action, state)."""
     spread: Array
@@ -23,12 +28,18 @@ class Neuron(NamedTuple):
         scale = np.array(action_scale)
         return cls(np.zeros((len(scale), states)), np.zeros(len(scale)), scale, 2 * exploration * scale)
 
+    @property
+    def parameters(self) -> int:
+        """How many numbers are learned: those of ψ and η."""
+        return self.weights.size + self.spread.size
+
     def mean(self, state: Array) -> Array:
         """(..., action) for states (..., state)."""
         return self.mean_scale * (_sigmoid(state @ self.weights.T) - 0.5)
 
     def deviation(self) -> Array:
-        return self.noise_scale * (_sigmoid(self.spread) + 0.001)
+        """The standard deviation (action,) of the exploration."""
+        return self.noise_scale * (_sigmoid(self.spread) + _LEAST_SPREAD)
 
 
 def _sigmoid(x: Array) -> Array:

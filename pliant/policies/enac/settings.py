@@ -34,3 +34,8 @@ class EnacSettings(Section):
     plain: bool = False
     learning_rate: float = setting(0.1, 0, 1e3)
     """α of Eq. 10, in the plain form."""
+
+    @property
+    def paired(self) -> bool:
+        """Whether `mirrored` is in force."""
+        return self.mirrored and not self.plain

@@ -11,60 +11,77 @@ from pliant.policies.enac import learner as enac
 from pliant.policies.enac.neuron import Neuron
 from pliant.policies.enac.settings import EnacSettings
 from pliant.storage import require_finite
+from pliant.toolkit.tasks.contact.episodes import UnscaledContactEpisodes
 from pliant.toolkit.tasks.contact.simulation import Rig, Simulation
 from pliant.toolkit.tasks.contact.task import ContactTask
+from pliant.toolkit.tasks.episodes import Experience, collect
 
 SNAPSHOTS = 5
 """How many policies are kept from along the way, the first and the last among them."""
-_FINALISTS, _TRIALS = (1.0, 0.88, 0.76, 0.64), 2
-"""A long training on random scenes ends by trying its policies from these shares of the way, on so many batches."""
+_RANDOM_BATCH, _SINGLE_BATCH = 64, 2
+"""Episodes in an update by default: on random scenes, whose luck must average out, and on a single scene."""
+_FINALISTS = (1.0, 0.88, 0.76, 0.64)
+"""A long training on random scenes ends by trying its policies from these shares of the way."""
+_TRIALS = 2
+"""Batches on which a finalist is tried."""
+_RESERVED = len(_FINALISTS) * _TRIALS
+"""Batches of the budget that are kept for the trials."""
+_LONG = 4 * _RESERVED
+"""The batches of a long training, of which the trials take a quarter at most."""
 
 
 def batch_size(settings: EnacSettings, parameters: int, randomize: bool) -> int:
-    size = settings.batch or (2 * parameters if settings.plain else 64 if randomize else 2)
+    """The episodes in one update, for a policy of so many parameters. Raises if the settings allow no update."""
+    if settings.batch:
+        size = settings.batch
+    elif settings.plain:
+        size = 2 * parameters
+    else:
+        size = _RANDOM_BATCH if randomize else _SINGLE_BATCH
     if settings.plain and size <= parameters:
         raise InputError(f"Plain least squares needs enac.batch above the {parameters} parameters, not {size}.")
     if settings.mirrored and size % 2:
         raise InputError(f"Mirrored episodes come in pairs: make enac.batch even, not {size}.")
+    if not settings.plain and 2 <= settings.episodes < size:
+        size = settings.episodes - settings.episodes % 2
+    if 0 < settings.episodes < size:
+        raise InputError(f"One update takes {size} episodes. Ask for at least that many, or for 0.")
     return size
 
 
-def explore(
-    simulation: Simulation, policy: Neuron, rng: np.random.Generator, randomize: bool, mirrored: bool
-) -> tuple[Array, Array, Array]:
-    """One batch of episodes: states, actions and rewards, each (episode, step, ...)."""
-    task, copies = simulation.task, 2 if mirrored else 1
-    count = simulation.count // copies
-    scenes = [task.randomized(rng) if randomize else task for _ in range(count)]
-    noise = simulation.noise(rng, count).repeat(copies, axis=0) if randomize else None
-    simulation.reset([scene for scene in scenes for _ in range(copies)], noise)
-    draws = rng.standard_normal((simulation.steps, count, 1, len(policy.spread))) * [[1], [-1]][:copies]
-    record = []
-    for draw in draws.reshape(simulation.steps, simulation.count, -1):
-        state = simulation.state()
-        action = policy.mean(state) + policy.deviation() * draw
-        record.append((state, action, task.reward(simulation.step(action)).mean(axis=-1)))
-    states, actions, rewards = (np.stack(column, axis=1) for column in zip(*record, strict=True))
-    return states, actions, rewards
+def explore(episodes: UnscaledContactEpisodes, policy: Neuron, rng: np.random.Generator) -> Experience:
+    """One batch under the policy and its noise. Where two episodes share a scene, their noise is opposite."""
+    signs = np.array([[1], [-1]])[: episodes.copies]
+
+    def act(states: Array) -> Array:
+        draws = signs * rng.standard_normal((episodes.count // episodes.copies, 1, episodes.actions))
+        return policy.mean(states) + policy.deviation() * draws.reshape(episodes.count, -1)
+
+    return collect(episodes, act, rng)
 
 
 def safest(simulation: Simulation, finalists: list[Neuron], rng: np.random.Generator) -> tuple[int, int]:
-    """The first policy whose worst error in new scenes is tolerable, or else the least bad; and the batches spent.
+    """The index of the first policy whose worst error is tolerable, or else of the least bad; and the batches spent.
 
-    The mean reward hardly feels one scene in fifty that rings, so training can end just past the edge of stability.
+    All are tried in the same new scenes. The mean reward hardly feels one scene in fifty that rings, so training can
+    end just past the edge of stability.
     """
-    task, count, worst = simulation.task, simulation.count, []
-    trials = [([task.randomized(rng) for _ in range(count)], simulation.noise(rng, count)) for _ in range(_TRIALS)]
+    task = simulation.task
+    trials = []
+    for _ in range(_TRIALS):
+        scenes = [task.randomized(rng) for _ in range(simulation.count)]
+        trials.append((scenes, simulation.noise(rng, simulation.count)))
 
-    def error(policy: Neuron, scenes: list[ContactTask], noise: Array) -> float:
+    def worst_error(policy: Neuron, scenes: list[ContactTask], noise: Array) -> float:
         simulation.reset(scenes, noise)
         return task.scores(simulation.run(policy.mean))[task.error].max()
 
+    errors = []
     for policy in finalists:
-        worst.append(max(error(policy, *trial) for trial in trials))
-        if worst[-1] <= task.tolerance_n:
+        errors.append(max(worst_error(policy, scenes, noise) for scenes, noise in trials))
+        if errors[-1] <= task.tolerance_n:
             break
-    return int(np.argmin(worst)), _TRIALS * len(worst)
+    return int(np.argmin(errors)), _TRIALS * len(errors)
 
 
 def train(
@@ -77,37 +94,51 @@ def train(
     on_update: Callable[[int, str], None] = lambda done, note: None,
 ) -> tuple[Neuron, dict[str, Array]]:
     """The trained policy and its record. It never simulates more than `settings.episodes` episodes."""
-    rng, learner = np.random.default_rng([seed, 0]), enac.init(policy)
-    mirrored = settings.mirrored and not settings.plain
-    size = batch_size(settings, len(learner.moment), randomize)
-    if not settings.plain and 2 <= settings.episodes < size:
-        size = settings.episodes - settings.episodes % 2
-    if 0 < settings.episodes < size:
-        raise InputError(f"One update takes {size} episodes. Ask for at least that many, or for 0.")
-    batches, simulation = settings.episodes // size, Simulation(task, rig, size, training=True)
-    trials = len(_FINALISTS) * _TRIALS
-    updates = batches - trials * (randomize and batches >= 4 * trials)
+    rng = np.random.default_rng([seed, 0])
+    learner = enac.init(policy)
+    size = batch_size(settings, policy.parameters, randomize)
+    episodes = UnscaledContactEpisodes(task, rig, size, randomize, training=True, copies=2 if settings.paired else 1)
+    budget = settings.episodes // size
+    has_trials = randomize and budget >= _LONG
+    updates = budget - _RESERVED if has_trials else budget
+
     policies, curve = [policy], []
     for index in range(updates):
-        states, actions, rewards = explore(simulation, learner.policy, rng, randomize, mirrored)
-        require_finite({"The reward": rewards, "The state": states}, f"episodes {index * size} and on")
-        with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
-            learner = jax.device_get(enac.update(learner, states, actions, rewards, index / updates, settings))
-        require_finite(learner.policy._asdict(), f"the policy after {(index + 1) * size} episodes")
+        experience = explore(episodes, learner.policy, rng)
+        finite = {"The reward": experience.rewards, "The state": experience.observations[:-1]}
+        require_finite(finite, f"episodes {index * size} and on")
+        learner = _updated(learner, experience, index / updates, settings)
+        done = (index + 1) * size
+        require_finite(learner.policy._asdict(), f"the policy after {done} episodes")
         policies.append(learner.policy)
-        curve.append(rewards.mean())
-        on_update((index + 1) * size, f"reward {curve[-1]:.2f}")
-    if updates < batches:
+        curve.append(experience.rewards.mean())
+        on_update(done, f"reward {curve[-1]:.2f}")
+
+    spent = updates
+    if has_trials:
         finalists = [policies[round(share * updates)] for share in _FINALISTS]
-        chosen, spent = safest(simulation, finalists, rng)
-        policies[-1], batches = finalists[chosen], updates + spent
+        chosen, tried = safest(episodes.simulation, finalists, rng)
+        policies[-1] = finalists[chosen]
+        spent += tried
         on_update(settings.episodes, f"reward {curve[-1]:.2f}")
-    kept = np.unique(np.round(updates * np.linspace(0, 1, SNAPSHOTS) ** 2).astype(int))
+
+    shares = np.linspace(0, 1, SNAPSHOTS) ** 2  # closer together early on, when the policy changes most
+    kept = np.unique(np.round(updates * shares).astype(int))
     return policies[-1], {
         "curve.episodes": size * np.arange(1, updates + 1),
         "curve.reward": np.array(curve),
-        "snapshots.episodes": size * np.append(kept[:-1], batches),
+        "snapshots.episodes": size * np.append(kept[:-1], spent),
         "snapshots.weights": np.array([policies[index].weights for index in kept]),
         "learner.gram": learner.gram,
         "learner.moment": learner.moment,
     }
+
+
+def _updated(
+    learner: enac.EnacState, experience: Experience, progress: float, settings: EnacSettings
+) -> enac.EnacState:
+    """The learner after one update, in NumPy. It runs in float64 on the CPU, so that a seed repeats exactly."""
+    states = experience.observations[:-1].swapaxes(0, 1)
+    actions = experience.actions.swapaxes(0, 1)
+    with jax.enable_x64(True), jax.default_device(jax.devices("cpu")[0]):
+        return jax.device_get(enac.update(learner, states, actions, experience.rewards.T, progress, settings))

@@ -1,17 +1,22 @@
 """PPO on a contact task: each rollout is a batch of whole episodes, simulated on the CPU."""
 
-from typing import Any
-
 import jax
 import numpy as np
 
+from pliant.arrays import Array
 from pliant.policies.ppo import learner as ppo
 from pliant.policies.ppo.settings import PpoSettings
 from pliant.policies.ppo.training import Outcome, digest, one_device, sharded
-from pliant.toolkit.tasks.episodes import ContactEpisodes
+from pliant.toolkit.tasks.contact.episodes import ContactEpisodes
+from pliant.toolkit.tasks.episodes import collect
 
 _REWARD_SCALE = 0.02
 """The paper's rewards are of order 10 a step; the critic learns best from returns of order 1."""
+_ACTION_SUM_SCALE = 5
+"""Divides the sum of the actions for the critic, which brings it to order 1."""
+
+NoState = tuple[()]
+"""Each rollout begins new episodes, so nothing of them passes to the next."""
 
 
 class ContactCourse:
@@ -19,35 +24,73 @@ class ContactCourse:
 
     def __init__(self, episodes: ContactEpisodes, settings: PpoSettings) -> None:
         settings.require_split(1, episodes.steps)
-        self._episodes, self._settings, self.steps = episodes, settings, episodes.count * episodes.steps
-        self._explore = jax.jit(lambda key, step, *rest: ppo.explore(jax.random.fold_in(key, step), *rest))
+        self._episodes = episodes
+        self._settings = settings
+        self.steps = episodes.count * episodes.steps
         self.mesh = one_device()
         self._digest = sharded(self.mesh, lambda key, learner, rollout: digest(key, learner, rollout, settings))
 
-    def start(self, key: Any) -> tuple[ppo.Learner, Any]:
-        state, actions = self._episodes.reset(np.random.default_rng(0)), self._episodes.actions
-        features = np.column_stack([state, np.zeros((len(state), actions + 1))])
-        init = sharded(self.mesh, lambda key, seen: ppo.init(key, self._settings, seen, state.shape[1], actions))
-        learner = init(key, features)
-        return learner._replace(mean=0 * learner.mean, variance=0 * learner.variance + 1), ()  # the task has scaled it
+    def start(self, key: jax.Array) -> tuple[ppo.Learner, NoState]:
+        """An untrained learner. It does not standardise what it sees, since the task has scaled that."""
+        episodes = self._episodes
+        observation = episodes.reset(np.random.default_rng(0))
+        features = _features(observation, np.zeros((episodes.count, episodes.actions)), 0.0)
 
-    def place(self, learner: ppo.Learner, state: Any) -> tuple[ppo.Learner, Any]:
+        def init(key: jax.Array, features: Array) -> ppo.Learner:
+            return ppo.init(key, self._settings, features, observation.shape[1], episodes.actions)
+
+        learner = sharded(self.mesh, init)(key, features)
+        return learner._replace(mean=0 * learner.mean, variance=0 * learner.variance + 1), ()
+
+    def place(self, learner: ppo.Learner, state: NoState) -> tuple[ppo.Learner, NoState]:
         return learner, state
 
-    def iterate(self, key: Any, learner: ppo.Learner, state: Any) -> Outcome:
-        episodes, keys = self._episodes, jax.random.split(key)
-        seen = episodes.reset(np.random.default_rng(np.asarray(jax.random.key_data(key))))
-        total, features, record = np.zeros((episodes.count, episodes.actions)), [], []
-        for step in range(episodes.steps + 1):
-            features.append(np.column_stack([seen, total / 5, np.full(len(seen), step / episodes.steps)]))
-            if step < episodes.steps:
-                action, density = jax.device_get(self._explore(keys[0], step, learner, features[-1]))
-                seen, reward = episodes.step(action)
-                total = total + action.clip(-1, 1)
-                record.append((action, density, _REWARD_SCALE * reward))
-        actions, densities, rewards = map(np.stack, zip(*record, strict=True))
-        never = np.zeros(rewards.shape, bool)
-        rollout = ppo.Rollout(np.stack(features), actions, densities, rewards, never, never)
-        outcome = self._digest(keys[1], learner, rollout)
-        scores = {name: np.median(values) for name, values in episodes.scores().items()}
-        return outcome._replace(report=outcome.report | scores | {"reward": rewards.mean() / _REWARD_SCALE})
+    def iterate(self, key: jax.Array, learner: ppo.Learner, state: NoState) -> Outcome:
+        """What one batch of episodes teaches."""
+        explore_key, digest_key = jax.random.split(key)
+        explorer = _Explorer(explore_key, learner, self._episodes)
+        scene_rng = np.random.default_rng(np.asarray(jax.random.key_data(key)))
+        experience = collect(self._episodes, explorer.act, scene_rng)
+
+        features = np.stack([*explorer.features, explorer.features_of(experience.observations[-1])])
+        rewards = _REWARD_SCALE * experience.rewards
+        never = np.zeros(rewards.shape, bool)  # no episode fails, or begins anew, within a rollout
+        rollout = ppo.Rollout(features, experience.actions, np.stack(explorer.densities), rewards, never, never)
+        outcome = self._digest(digest_key, learner, rollout)
+        scores = {name: np.median(values) for name, values in self._episodes.scores().items()}
+        return outcome._replace(report=outcome.report | scores | {"reward": experience.rewards.mean()})
+
+
+class _Explorer:
+    """Samples the actions of one batch of episodes, and keeps the features and log densities that go with them."""
+
+    def __init__(self, key: jax.Array, learner: ppo.Learner, episodes: ContactEpisodes) -> None:
+        self._key = key
+        self._learner = learner
+        self._steps = episodes.steps
+        self._action_sum = np.zeros((episodes.count, episodes.actions))
+        self.features: list[Array] = []
+        self.densities: list[Array] = []
+
+    def features_of(self, observation: Array) -> Array:
+        """What the critic sees of an observation that follows the actions so far."""
+        return _features(observation, self._action_sum, len(self.features) / self._steps)
+
+    def act(self, observation: Array) -> Array:
+        features = self.features_of(observation)
+        action, density = jax.device_get(_sample(self._key, len(self.features), self._learner, features))
+        self.features.append(features)
+        self.densities.append(density)
+        self._action_sum = self._action_sum + action.clip(-1, 1)
+        return action
+
+
+def _features(observation: Array, action_sum: Array, progress: float) -> Array:
+    """(episode, feature): the actor's observation, and then what the critic alone is told."""
+    return np.column_stack([observation, action_sum / _ACTION_SUM_SCALE, np.full(len(observation), progress)])
+
+
+@jax.jit
+def _sample(key: jax.Array, step: int, learner: ppo.Learner, features: Array) -> tuple[Array, Array]:
+    """The actions of one step, and their log densities."""
+    return ppo.explore(jax.random.fold_in(key, step), learner, features)

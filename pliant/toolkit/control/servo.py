@@ -10,6 +10,8 @@ from pliant.settings import Section, setting
 
 SERVO_STEP = 1e-3
 """The longest physics step under a position servo, in seconds."""
+_ROUNDING = 1e-9
+"""Keeps a period that is a whole number of steps from being rounded up to one more."""
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,14 @@ class ServoSettings(Section):
 
     @property
     def gains(self) -> tuple[float, float]:
+        """kp and kd, per unit of inertia."""
         omega = 2 * np.pi * self.bandwidth_hz
         return omega**2, 2 * omega
 
     @property
     def substeps(self) -> int:
-        return int(np.ceil(1 / (self.rate_hz * SERVO_STEP) - 1e-9))
+        """How many physics steps make one period."""
+        return int(np.ceil(1 / (self.rate_hz * SERVO_STEP) - _ROUNDING))
 
 
 class Dynamics(NamedTuple):
@@ -44,11 +48,12 @@ class Dynamics(NamedTuple):
 
 
 def computed_torque(arm: Dynamics, error: Array, velocity: Array | float, gains: tuple[float, float]) -> Array:
-    """Eq. 2, for the position error q_d - q and the wanted velocity."""
+    """The torque of Eq. 2, for the position error q_d - q and the wanted velocity."""
     kp, kd = gains
     return matvec(arm.inertia, kp * error + kd * (velocity - arm.velocity)) + arm.bias
 
 
 def servo_torque(arm: Dynamics, target: Array, gains: tuple[float, float], limit: Array) -> Array:
-    """A position servo knows no wanted velocity, rejects gravity and loads, and saturates."""
-    return namespace(target).clip(computed_torque(arm, target - arm.position, 0.0, gains), -limit, limit)
+    """The torque of a position servo, which knows no wanted velocity, rejects gravity and loads, and saturates."""
+    torque = computed_torque(arm, target - arm.position, 0.0, gains)
+    return namespace(target).clip(torque, -limit, limit)

@@ -6,7 +6,7 @@ helps at the frequencies in question, is left out.
 """
 
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -19,6 +19,16 @@ SAFETY = 0.9
 """The share of the linear limit that is reported as stable."""
 MARGIN = 1.25
 """M and B are chosen for a contact this many times as stiff as the stiffest expected."""
+_STIFFNESSES = 8
+"""How many values of K are tried across its range."""
+_FREQUENCIES = np.geomspace(1e-4, np.pi, 2000)
+"""In radians a sample, up to the Nyquist frequency, at which L is evaluated."""
+_LEAST_GAIN = 1e-12
+"""m/N. It stands in for -L where that is never positive, and no contact would bounce."""
+_DAMPINGS = (1e-2, 1e8)
+"""N·s/m, between which the B that a contact needs is looked for."""
+_DAMPING_RATIO = 1.002
+"""That search ends when its bounds are within this ratio."""
 
 
 @dataclass(frozen=True)
@@ -27,37 +37,50 @@ class Loop:
 
     period: float
     substeps: int
+    """Physics steps in a period."""
     gains: tuple[float, float]
+    """kp and kd."""
     delay: int
+    """The age of the force reading, in samples."""
     feeds_velocity: bool
+    """Whether the loop is told the wanted speed, as computed torque is and a position servo is not."""
 
     @classmethod
     def of_servo(cls, servo: ServoSettings) -> Self:
-        return cls(1 / servo.rate_hz, servo.substeps, servo.gains, servo.delay, False)
+        return cls(1 / servo.rate_hz, servo.substeps, servo.gains, servo.delay, feeds_velocity=False)
 
     def stiffest(self, mass: float, damping: float, stiffness: Array | tuple[float, ...]) -> float:
         """The stiffest contact, in N/m, that is stable for every K between the least and most of `stiffness`."""
-        K = np.geomspace(min(stiffness), max(stiffness), 8)[:, None]
-        z = np.exp(1j * np.geomspace(1e-4, np.pi, 2000))
-        rate = (1 - 1 / z) / self.period  # backward Euler's s
-        gain = self._following(z, rate) * z**-self.delay / (mass * rate**2 + damping * rate + K)
-        before, after = gain[:, :-1], gain[:, 1:]
-        crossing = (before.imag * after.imag <= 0) & (before.real < 0)
-        return float(SAFETY / np.maximum(-before.real, -after.real)[crossing].max(initial=1e-12))
+        K = np.geomspace(min(stiffness), max(stiffness), _STIFFNESSES)[:, None]
+        z = np.exp(1j * _FREQUENCIES)
+        s = (1 - 1 / z) / self.period  # as backward Euler has it
+        L = self._following(z, s) * z**-self.delay / (mass * s**2 + damping * s + K)
+        before, after = L[:, :-1], L[:, 1:]
+        crosses_negative_axis = (before.imag * after.imag <= 0) & (before.real < 0)
+        gains = np.maximum(-before.real, -after.real)[crosses_negative_axis]
+        return float(SAFETY / gains.max(initial=_LEAST_GAIN))
 
-    def _following(self, z: Array, rate: Array) -> Array:
-        """From the command to the position, as MuJoCo's semi-implicit Euler steps it under a held command."""
-        (kp, kd), h = self.gains, self.period / self.substeps
+    def _following(self, z: Array, s: Array) -> Array:
+        """The response of the position to the command, as MuJoCo's semi-implicit Euler steps a held command."""
+        kp, kd = self.gains
+        h = self.period / self.substeps
+        # One physics step of [x, x', input], where the input is kp target + kd wanted speed.
         step = np.array([[1 - h * h * kp, h * (1 - h * kd), h * h], [-h * kp, 1 - h * kd, h], [0, 0, 1]])
         (a, b, u), (c, d, v), _ = np.linalg.matrix_power(step, self.substeps)
-        return ((z - d) * u + b * v) / ((z - a) * (z - d) - b * c) * (kp + self.feeds_velocity * kd * rate)
+        from_input = ((z - d) * u + b * v) / ((z - a) * (z - d) - b * c)
+        if self.feeds_velocity:
+            return from_input * (kp + kd * s)
+        return from_input * kp
 
     def damping_for(self, contact: float, mass: float, stiffness: Array | tuple[float, ...]) -> float:
         """The least B, in N·s/m, at which a contact of `contact` N/m is stable."""
-        low, high = 1e-2, 1e8
-        while high / low > 1.002:
+        low, high = _DAMPINGS
+        while high / low > _DAMPING_RATIO:
             middle = np.sqrt(low * high)
-            low, high = (low, middle) if self.stiffest(mass, middle, stiffness) >= contact else (middle, high)
+            if self.stiffest(mass, middle, stiffness) >= contact:
+                high = middle
+            else:
+                low = middle
         return float(high)
 
 
@@ -73,7 +96,8 @@ class Stability:
 
     @classmethod
     def of(cls, loop: Loop, admittance: Admittance, contact: float) -> Self:
-        axes = {*zip(admittance.mass, admittance.damping, strict=True)}
+        """Of `admittance` over `loop`, on a contact of `contact` N/m."""
+        axes = set(zip(admittance.mass, admittance.damping, strict=True))
         stiffest = min(loop.stiffest(mass, damping, admittance.bounds) for mass, damping in axes)
         needed = loop.damping_for(contact, admittance.mass.max(), admittance.bounds)
         return cls(admittance.mass.tolist(), admittance.damping.tolist(), contact, stiffest, needed)
@@ -82,24 +106,28 @@ class Stability:
     def ok(self) -> bool:
         return self.contact_n_per_m <= self.stiffest_n_per_m
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return {"ok": self.ok, **asdict(self)}
 
     def __str__(self) -> str:
-        mass, damping = (
-            "/".join(f"{value:g}" for value in dict.fromkeys(values)) for values in (self.mass, self.damping)
-        )
+        mass, damping = _distinct(self.mass), _distinct(self.damping)
         return (
             f"M = {mass} kg and B = {damping} N·s/m are stable on contacts up to {self.stiffest_n_per_m:,.0f} N/m; "
             f"one of {self.contact_n_per_m:,.0f} N/m needs B ≥ {np.ceil(self.damping_needed):.0f}"
         )
 
     def require(self) -> None:
+        """Raise unless the contact is stable."""
         if not self.ok:
             raise UnstableError(
                 f"The admittance would be unstable and bounce: {self}. "
                 "Raise admittance.damping, or leave it out to have it chosen."
             )
+
+
+def _distinct(values: list[float]) -> str:
+    """The values as text, each once: `1` or `1/2`."""
+    return "/".join(f"{value:g}" for value in dict.fromkeys(values))
 
 
 def tuned(loop: Loop, admittance: Admittance, forced: AdmittanceSettings, contact: float) -> Admittance:

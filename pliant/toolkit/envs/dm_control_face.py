@@ -1,7 +1,6 @@
 """Any task as a dm_control `control.Environment`."""
 
 import copy
-from typing import Any
 
 import mujoco
 import numpy as np
@@ -21,49 +20,56 @@ except ModuleNotFoundError as error:
     ) from None
 
 
-class Physics(engine.Physics):
+class EpisodesPhysics(engine.Physics):
     """Shows the task's own simulation, in which its controllers run between two actions. Writes move nothing."""
 
     episodes: Episodes
     action: Array
-    result: tuple[Array, float]
+    observation: Array
+    reward: float
 
     def step(self, nstep: int = 1) -> None:
         observation, reward = self.episodes.step(self.action)
         self.show(observation[0], float(reward[0]))
 
     def show(self, observation: Array, reward: float) -> None:
-        self.result = observation, reward
+        """Keep an observation and its reward, and take on the state of the episode that they came from."""
+        self.observation = observation
+        self.reward = reward
         self.episodes.show(self.model.ptr, self.data.ptr)
         mujoco.mj_forward(self.model.ptr, self.data.ptr)
 
 
-class Task(control.Task):
-    def __init__(self, episodes: Episodes, seed: int | None) -> None:
-        self.episodes, self.random = episodes, np.random.default_rng(seed)
-        self._like = episodes.reset(np.random.default_rng(0))[0]
+class EpisodesTask(control.Task):
+    """Hands each action to the physics, and takes the observation and the reward from it."""
 
-    def initialize_episode(self, physics: Any) -> None:
+    def __init__(self, episodes: Episodes, seed: int | None) -> None:
+        self.episodes = episodes
+        self.random = np.random.default_rng(seed)
+        self._observation_shape = episodes.reset(np.random.default_rng(0))[0].shape
+
+    def initialize_episode(self, physics: EpisodesPhysics) -> None:
         physics.show(self.episodes.reset(self.random)[0], 0.0)
 
-    def before_step(self, action: Array, physics: Any) -> None:
+    def before_step(self, action: Array, physics: EpisodesPhysics) -> None:
         physics.action = checked_action(self.episodes, action, (self.episodes.actions,))
 
-    def action_spec(self, physics: Any) -> Any:
+    def action_spec(self, physics: EpisodesPhysics) -> specs.BoundedArray:
         return specs.BoundedArray((self.episodes.actions,), float, -1.0, 1.0, name="action")
 
-    def observation_spec(self, physics: Any) -> Any:
-        return {"observations": specs.Array(self._like.shape, float, name="observations")}
+    def observation_spec(self, physics: EpisodesPhysics) -> dict[str, specs.Array]:
+        return {"observations": specs.Array(self._observation_shape, float, name="observations")}
 
-    def get_observation(self, physics: Any) -> Any:
-        return {"observations": np.array(physics.result[0], float)}
+    def get_observation(self, physics: EpisodesPhysics) -> dict[str, Array]:
+        return {"observations": np.array(physics.observation, float)}
 
-    def get_reward(self, physics: Any) -> Any:
-        return physics.result[1]
+    def get_reward(self, physics: EpisodesPhysics) -> float:
+        return physics.reward
 
 
 def environment(episodes: Episodes, seed: int | None = None) -> control.Environment:
-    physics: Any = Physics.from_model(wrapper.MjModel(copy.copy(episodes.model)))
+    """The environment of a batch of one episode."""
+    physics = EpisodesPhysics.from_model(wrapper.MjModel(copy.copy(episodes.model)))
     physics.episodes = episodes
     limit = (episodes.steps - 0.5) * episodes.period  # dm_control compares a count with this quotient, unrounded
-    return control.Environment(physics, Task(episodes, seed), limit, control_timestep=episodes.period)
+    return control.Environment(physics, EpisodesTask(episodes, seed), limit, control_timestep=episodes.period)

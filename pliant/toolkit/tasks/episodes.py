@@ -1,25 +1,28 @@
-"""Any task as a batch of episodes that start and end together, in NumPy. The library faces are built on this."""
+"""Any task as a batch of episodes that start and end together, in NumPy. Learners and library faces use this."""
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
 import mujoco
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
-from pliant.toolkit.tasks.contact.simulation import Rig, Simulation
-from pliant.toolkit.tasks.contact.task import ContactTask
+from pliant.toolkit.tasks.contact.episodes import ContactEpisodes as ContactEpisodes  # MOVED
+from pliant.toolkit.tasks.contact.episodes import action_scale as action_scale  # MOVED
 
 MAX_EPISODES = 65536
 
 
 class Episodes(Protocol):
-    """Actions are (episode, action) in [-1, 1]. After `steps` of them the episodes time out."""
+    """Actions are (episode, action), and the faces keep them in [-1, 1]. After `steps` the episodes time out."""
 
     count: int
     steps: int
     period: float
+    """Seconds from one action to the next."""
     actions: int
+    """How many numbers an action has."""
     model: mujoco.MjModel
     """With the sizes of the model that `show` draws into."""
 
@@ -28,7 +31,7 @@ class Episodes(Protocol):
         ...
 
     def step(self, action: Array) -> tuple[Array, Array]:
-        """Observations and rewards."""
+        """Run one period. Returns observations (episode, feature) and rewards (episode,)."""
         ...
 
     def scores(self) -> dict[str, Array]:
@@ -48,32 +51,24 @@ def checked_action(episodes: Episodes, action: Array, shape: tuple[int, ...]) ->
     return np.clip(action, -1, 1).reshape(episodes.count, -1)
 
 
-def action_scale(task: ContactTask) -> Array:
-    """An action of 1 adds this to the sum that sets K: about a fifth more K, or what eNAC can add if that is more."""
-    return np.maximum(np.array(task.action_scale) / 2, 0.15)
+class Experience(NamedTuple):
+    """A batch of whole episodes, as a learner takes them."""
+
+    observations: Array
+    """(step + 1, episode, feature). The last follows the last action."""
+    actions: Array
+    """(step, episode, action)."""
+    rewards: Array
+    """(step, episode)."""
 
 
-class ContactEpisodes:
-    def __init__(self, task: ContactTask, rig: Rig, count: int, randomize: bool, training: bool = False) -> None:
-        self._task, self._randomize, self.action_scale = task, randomize, action_scale(task)
-        self._simulation = Simulation(task, rig, count, training)
-        self.count, self.steps, self.period = count, self._simulation.steps, rig.settings.action_period
-        self.actions, self.model = rig.admittance.actions, self._simulation.plant.batch.model
-
-    def reset(self, rng: np.random.Generator) -> Array:
-        simulation, task = self._simulation, self._task
-        scenes = [task.randomized(rng) if self._randomize else task for _ in range(self.count)]
-        simulation.reset(scenes, simulation.noise(rng, self.count) if self._randomize else None)
-        return simulation.state()
-
-    def step(self, action: Array) -> tuple[Array, Array]:
-        trace = self._simulation.step(np.clip(action, -1, 1) * self.action_scale)
-        return self._simulation.state(), self._task.reward(trace).mean(-1)
-
-    def scores(self) -> dict[str, Array]:
-        return self._task.scores(self._simulation.trace())
-
-    def show(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
-        batch = self._simulation.plant.batch
-        batch.get_model(0, model)
-        batch.get_data(0, data)
+def collect(episodes: Episodes, act: Callable[[Array], Array], rng: np.random.Generator) -> Experience:
+    """New episodes, drawn with `rng` and played to their end with the actions that `act` gives for observations."""
+    observations, actions, rewards = [episodes.reset(rng)], [], []
+    for _ in range(episodes.steps):
+        action = act(observations[-1])
+        observation, reward = episodes.step(action)
+        observations.append(observation)
+        actions.append(action)
+        rewards.append(reward)
+    return Experience(np.stack(observations), np.stack(actions), np.stack(rewards))

@@ -10,13 +10,19 @@ from pliant.models.world import Scene, World
 from pliant.toolkit.control.admittance import Admittance, AdmittanceSettings
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.control.stability import Loop, Stability, tuned
+from pliant.toolkit.tasks.contact.arm_control import torque_gains
 from pliant.toolkit.tasks.contact.plant import Configure
-from pliant.toolkit.tasks.contact.simulation import Rig, SimulationSettings, torque_gains
+from pliant.toolkit.tasks.contact.simulation import Rig, SimulationSettings
 from pliant.toolkit.tasks.contact.task import ContactTask
+
+_DRAWS = 200
+"""How many random scenes are drawn to find the stiffest of a task's range."""
 
 
 def stiffest(world: World, scenes: Sequence[Configure]) -> float:
-    scene, found = Scene(world.spec.copy()), []
+    """The stiffest thing that the tool meets in any of `scenes`, in N/m."""
+    scene = Scene(world.spec.copy())
+    found = []
     for configure in scenes:
         configure(scene)
         found.append(scene.stiffest())
@@ -24,10 +30,12 @@ def stiffest(world: World, scenes: Sequence[Configure]) -> float:
 
 
 def loop_of(world: World, simulation: SimulationSettings, servo: ServoSettings) -> Loop:
+    """The linear model of the simulated robot's position loop, at the longest step that it is run with."""
     gains = torque_gains(world)
     if gains is None:
         return Loop.of_servo(servo)
-    return Loop(max(simulation.timestep, simulation.training_timestep), 1, gains, 0, True)
+    period = max(simulation.timestep, simulation.training_timestep)
+    return Loop(period, substeps=1, gains=gains, delay=0, feeds_velocity=True)
 
 
 def rig_up(
@@ -39,16 +47,21 @@ def rig_up(
     posture: Array | None = None,
     randomize: bool = False,
 ) -> tuple[Rig, Stability]:
-    """M and B suit the stiffest of the task's scenes. Raises if a scene that will be simulated would bounce."""
-    rng, loop = np.random.default_rng(0), loop_of(world, simulation, servo)
+    """A rig whose M and B suit the stiffest of the task's scenes, and its stability on those to be simulated.
+
+    It raises if one of those would bounce.
+    """
+    rng = np.random.default_rng(0)
     nominal = stiffest(world, [task.configure])
-    expected = max(nominal, stiffest(world, [task.randomized(rng).configure for _ in range(200)]))
+    expected = max(nominal, stiffest(world, [task.randomized(rng).configure for _ in range(_DRAWS)]))
     if not nominal:
         raise InputError(
             f'The scene of {task.section} has nothing to touch. Mark a geom with <numeric name="contact/GEOM" '
             'data="N/m N·s/m"/>, or put a site named "latch" behind a slide with a stiffness.'
         )
-    admittance = tuned(loop, Admittance.of(forced, len(task.axes), task.start_stiffness), forced, expected)
+    loop = loop_of(world, simulation, servo)
+    untuned = Admittance.of(forced, len(task.axes), task.start_stiffness)
+    admittance = tuned(loop, untuned, forced, expected)
     stability = Stability.of(loop, admittance, expected if randomize else nominal)
     stability.require()
     return Rig(world, admittance, simulation, servo, posture), stability

@@ -1,6 +1,6 @@
 """Which settings a command accepts, which it reads, and what it says of a mistake."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -104,5 +104,53 @@ def test_a_bad_value_for_another_command_is_refused_too():
 
 
 def test_the_settings_of_a_task_are_refused_where_another_task_is_judged():
-    with pytest.raises(InputError, match=r"Unknown setting 'door\.damping'"):
+    with pytest.raises(InputError, match=r"door\.damping is a setting of the task door"):
         pliant.rehearse(PLAN, settings={"door.damping": 5})
+
+
+@pytest.fixture
+def gripper_plan(circle, tmp_path):
+    """For a tool with one finger, which is held at 0.01."""
+    tool = tmp_path / "gripper.xml"
+    tool.write_text(
+        """<mujoco><worldbody><body><geom size="0.02" pos="0 0 0.03"/><site name="tip" pos="0 0 0.1"/>
+        <body pos="0 0 0.07"><joint name="fa" type="slide" axis="1 0 0" range="0 0.3"/><geom size="0.01"/></body>
+        </body></worldbody></mujoco>"""
+    )
+    settings = {"robot.fingers.fa": 0.01}
+    return pliant.transfer(circle(count=50), tmp_path / "plan", base="0,0,0", tool=tool, settings=settings).path
+
+
+def test_a_plan_refuses_a_finger_that_is_set_elsewhere(cli, gripper_plan, tmp_path):
+    commands = [["check"], ["rehearse"], ["rehearse", "--via", "emulator"]]
+    commands.append(["export", "--format", "csv", "-o", tmp_path / "out.csv"])
+    for command in commands:
+        status, _, error = cli(*command, gripper_plan, "--set", "robot.fingers.fa=0.2")
+        assert status == 2 and "robot.fingers.fa. Transfer again" in error, command
+    assert cli("check", gripper_plan, "--set", "robot.fingers.fa=.01")[0] == 0
+
+
+def test_a_plan_refuses_another_tolerance_for_its_goal(gripper_plan):
+    plan = replace(pliant.Plan.load(gripper_plan), goal_room={"position": 0.004})
+    with pytest.raises(InputError, match=r"made for reach\.position_tolerance = 0\.005"):
+        pliant.rehearse(plan, settings={"reach.position_tolerance": 0.0001})
+
+
+def test_a_skill_is_not_played_at_another_pace_than_it_was_recorded():
+    with pytest.raises(InputError, match=r"made for simulation\.action_period = 0\.04"):
+        pliant.rehearse(PLAN, via="emulator", mode="schedule", settings={"simulation.action_period": 0.08})
+
+
+def test_a_log_is_not_calibrated_for_another_tool():
+    with pytest.raises(InputError, match=r"tool\.mass\. Transfer again"):
+        pliant.calibrate(PLAN, PLAN.with_name("log.csv"), settings={"tool.mass": 3})
+
+
+def test_the_settings_of_a_calibration_serve_commands_without_a_scene(circle):
+    settings = pliant.calibrate(PLAN, PLAN.with_name("log.csv")).settings
+    assert "wall.position" in settings
+    assert Options(gather(settings, None, "stability")).values()["lag.time_constant"] == settings["lag.time_constant"]
+    assert pliant.solve_ik(circle(count=20), settings=settings).solved
+    checked = pliant.check(PLAN, settings=settings)
+    assert checked.ok and "whatever is set for wall.stiffness, wall.position" in str(checked)
+    assert "whatever is set" not in str(pliant.check(PLAN))

@@ -1,9 +1,10 @@
 """A plan under the settings that a user gives after it was made.
 
 Its limits, its clearance and its waived checks can be set anew, since the samples are then judged against them. What
-is built into its model or its samples cannot: a new value for that is refused, because it would have no effect.
+is built into its model or its samples cannot: a new value for that is refused, because it would not take effect.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from pliant.errors import InputError
@@ -11,8 +12,14 @@ from pliant.models.limits import LimitSettings
 from pliant.models.robot import RobotSettings
 from pliant.models.tool import ToolSettings
 from pliant.settings import Values
+from pliant.toolkit.control.servo import ServoSettings
 from pliant.transfer.checks.settings import CheckSettings
 from pliant.transfer.plan import Plan
+
+_GOAL_TOLERANCES = ("reach.position_tolerance", "reach.angle_tolerance_deg", "reach.joint_tolerance_deg")
+"""From which a plan's `goal_room` was worked out."""
+_SKILL_PACE = ("simulation.action_period",)
+"""At which a skill's schedule was recorded, and its policy acts."""
 
 
 def overridden(plan: Plan, given: Values) -> Plan:
@@ -33,3 +40,19 @@ def require_same_model(plan: Plan, given: Values) -> None:
                 f"The {section.section}.* settings differ from those that the plan holds, in {', '.join(keys)}. "
                 "Transfer again."
             )
+
+
+def require_same_playback(plan: Plan, in_force: Values) -> None:
+    """Refuse another rate, pace or goal than the plan was made for. `in_force` are settings that have been checked."""
+    if ServoSettings().changed(in_force).rate_hz != plan.rate_hz:
+        raise InputError(f"The plan's samples are at {plan.rate_hz:g} Hz. For another servo.rate_hz, transfer again.")
+    if plan.skill:
+        _require_same(plan, in_force, _SKILL_PACE)
+    if plan.goal_room:
+        _require_same(plan, in_force, _GOAL_TOLERANCES)
+
+
+def _require_same(plan: Plan, in_force: Values, keys: Collection[str]) -> None:
+    for key, planned in plan.settings.items():
+        if key in keys and in_force.get(key, planned) != planned:
+            raise InputError(f"The plan was made for {key} = {planned}. For another value, transfer again.")

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tomli_w
 
-from pliant import poses, storage
-from pliant.errors import InputError
+from pliant import storage
 from pliant.outputs import require_new_file
 from pliant.report.page import Figure, Page
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.catalogue import TaskLike
 from pliant.transfer.drivers.sunrise import protocol
+from pliant.transfer.overrides import require_same_model
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback import calibration, review
+from pliant.transfer.playback.calibrated_settings import as_toml, calibrated_settings
 from pliant.transfer.playback.calibration import Estimate, Findings
 from pliant.transfer.playback.contact import planned_force
 from pliant.transfer.playback.log import Log, read_log
@@ -28,8 +28,6 @@ from pliant.workflows.plans import open_plan, plan_inputs, task_options
 from pliant.workflows.playing import hash_of
 from pliant.workflows.showing import Shown
 
-_AS_PLANNED = {"contact.offset": 0.001, "contact.stiffness": 0.1}
-"""How near to the plan a quantity without a setting must be: in metres, and as a share."""
 _ERRORS = "Each ± is two standard errors, from the scatter about the fit. It cannot show a bias of the robot's sensors."
 
 
@@ -83,10 +81,13 @@ def calibrate(
     plan.require_intact()
     protocol.require_speaks(plan.world)
     plan = plan.with_task(task)
-    options, planned = task_options(plan, gather(settings, config, "calibrate"))[0], task_options(plan, {})[1]
+    given = gather(settings, config, "calibrate")
+    options, _ = task_options(plan, given)
+    require_same_model(plan, given)
+    _, planned = task_options(plan, {})
     rows, air = read_log(log, hash_of(plan))
     findings = calibration.calibrate(plan, planned, rows, air, options[ServoSettings], options[LagSettings].assumed)
-    values, notes = _settings(plan, findings)
+    values, notes = calibrated_settings(plan, planned, findings)
 
     def page() -> Page:
         shown = _figures(plan, rows, air, options[ServoSettings].delay, findings)
@@ -95,9 +96,8 @@ def calibrate(
 
     if not (files and values):
         return Calibration(findings.estimates, values, notes, page)
-    comments = "".join(f"# {repr(key)[1:-1]}: {estimate}\n" for key, estimate in findings.estimates.items())
     with storage.new_file(files[0]) as toml, storage.new_file(files[1]) as html:
-        toml.write_text(f"{comments}\n{tomli_w.dumps(_nested(values))}", "utf-8")
+        toml.write_text(as_toml(values, findings.estimates), "utf-8")
         html.write_text(page().html(), "utf-8")
     return Calibration(findings.estimates, values, notes, page, *files)
 
@@ -121,39 +121,3 @@ def _figures(plan: Plan, rows: Log, air: bool, delay: int, findings: Findings) -
         depth, force, fit = findings.pressed
         figures.append(playback_figures.spring(depth, force, fit.stiffness, fit.offset))
     return figures
-
-
-def _settings(plan: Plan, findings: Findings) -> tuple[dict[str, Any], list[str]]:
-    """The scene counts as measured only if every quantity of it is determined, and either written or as planned."""
-    values, notes, measured = {}, [], len(findings.estimates) > 1
-    for key, estimate in findings.estimates.items():
-        value, usable = np.round(estimate.value or 0, 6).tolist(), estimate.determined
-        if usable and key in _AS_PLANNED:
-            usable = abs(value - estimate.planned) <= _AS_PLANNED[key] * (estimate.planned or 1)  # pyright: ignore
-            notes += [f"{key} is not as planned, and has no setting: correct the scene or its pose."] * (not usable)
-        elif usable:
-            try:
-                task_options(plan, {key: value})
-                values[key] = value
-            except InputError as error:
-                usable = False
-                notes.append(f"Not written: {str(error).rpartition('. ')[0]}. Correct the scene or its pose.")
-        measured &= usable or key.startswith("lag.")
-    if findings.sensor:
-        values |= findings.sensor.values()
-        if findings.sensor != type(findings.sensor)():
-            notes.append("The force reading is not as the server's source suggests; sensor.* says how it is.")
-    if len(findings.estimates) > 1 and values:
-        values["scene.measured"] = measured
-        for name, T in (("base", plan.world.base), ("task_frame", plan.world.frame)):
-            values[f"scene.{name}"] = [*T[:3, 3].tolist(), *poses.quaternion(T).tolist()]
-        notes += ["The scene is not wholly determined, so it does not count as measured."] * (not measured)
-    return values, notes + ["This log determines nothing, so nothing was written. Play for longer."] * (not values)
-
-
-def _nested(values: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    tables: dict[str, dict[str, Any]] = {}
-    for key, value in values.items():
-        section, _, name = key.partition(".")
-        tables.setdefault(section, {})[name] = value
-    return tables

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from pliant.poses import PoseLike
+from pliant.settings import Values
 from pliant.toolkit.collision.model import CollisionModel
 from pliant.transfer.checks import checker
 from pliant.transfer.checks.settings import CheckSettings
 from pliant.transfer.checks.verdict import Verdict
 from pliant.transfer.plan import Plan
-from pliant.workflows.options import Options, Settings, Target, gather
+from pliant.workflows.options import Options, Settings, Target, gather, is_common
 from pliant.workflows.plans import open_plan, overridden
 from pliant.workflows.plans import plan_inputs as plan_inputs  # MOVED
 from pliant.workflows.plans import task_options as task_options  # MOVED
@@ -34,11 +35,28 @@ def check(
 
     A plan brings its own robot, tool, base and cell; `limits.*` and `check.clearance` may still be set.
     """
-    target, given = Target(robot, site, tool, scene, base), gather(settings, config, "check")
-    if not isinstance(source, Plan) and not Path(source).is_dir():
-        options = Options(given)
-        world, motion = target.joint_file(source, options)
-        return Check(**vars(checker.check(world, motion, CollisionModel(world, options[CheckSettings].clearance))))
-    plan = open_plan(source)
+    target = Target(robot, site, tool, scene, base)
+    given = gather(settings, config, "check")
+    if isinstance(source, Plan) or Path(source).is_dir():
+        verdict = _check_plan(open_plan(source), target, given)
+    else:
+        verdict = _check_joint_file(source, target, Options(given))
+    return Check(**vars(verdict))
+
+
+def _check_plan(plan: Plan, target: Target, given: Values) -> Verdict:
+    """The plan's verdict, which names the task's settings among `given`: a calibration brings them along."""
     target.require_unused("a plan holds its own world, unlike its joints.csv on its own")
-    return Check(**vars(overridden(plan, given).check()))
+    verdict = overridden(plan, given).check()
+    of_task = [key for key in given if not is_common(key)]
+    if of_task and verdict.read:
+        verdict.read["assumed"].append(
+            f"The scene is the one that the plan was made for, whatever is set for {', '.join(of_task)}. "
+            "To try another, rehearse with these settings."
+        )
+    return verdict
+
+
+def _check_joint_file(path: str | Path, target: Target, options: Options) -> Verdict:
+    world, motion = target.joint_file(path, options)
+    return checker.check(world, motion, CollisionModel(world, options[CheckSettings].clearance))

@@ -136,12 +136,21 @@ class Options(Sections):
         return type(section) is type(self._task) or self.given.uses(section.section)
 
     def _require_known(self, sections: list[Section]) -> None:
-        used = [section for section in sections if self._is_used(section)]
-        if not self.given.uses(TASK):  # a calibration's settings hold those of its task, and serve this command too
-            sections = sections + [task().changed(self.given) for task in BUILT_IN.values()]
+        """Refuse a key that none of `sections` takes.
+
+        A calibration's settings hold those of its task, so a command that never has a task lets them pass.
+        """
         for key in self.given:
-            if not any(section.takes(key) for section in sections):
-                raise unknown_key(key, sections, used)
+            if any(section.takes(key) for section in sections):
+                continue
+            other_task = next((task for kind in BUILT_IN.values() if (task := kind()).takes(key)), None)
+            if other_task is None:
+                raise unknown_key(key, sections, [section for section in sections if self._is_used(section)])
+            if self.given.uses(TASK):
+                raise InputError(
+                    f"{key} is a setting of the task {other_task.section}, which is not in use. Leave it out."
+                )
+            other_task.changed(self.given)  # which refuses a bad value
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from pliant.errors import InputError
 from pliant.settings import Values
-from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.catalogue import BUILT_IN, TaskLike, file_named
 from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.transfer import overrides
@@ -40,6 +38,5 @@ def task_options(plan: Plan, given: Values) -> tuple[Options, ContactTask | None
     """`given` over the plan's own settings, and its contact task under them, if it has one."""
     task = plan.contact_task()
     options = Options(given, task, plan.settings)
-    if ServoSettings().changed(plan.settings).changed(given).rate_hz != plan.rate_hz:
-        raise InputError(f"The plan's samples are at {plan.rate_hz:g} Hz. For another servo.rate_hz, transfer again.")
+    overrides.require_same_playback(plan, options.values())
     return options, task and options[ContactTask]

@@ -3,16 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from pliant.arrays import Array
 from pliant.poses import PoseLike
-from pliant.toolkit.kinematics import Chain
-from pliant.toolkit.trajectory import derivatives
 from pliant.transfer.files import Waypoints, read_poses
 from pliant.transfer.files.settings import ColumnSettings, UnitSettings
-from pliant.transfer.ik.arm import Arm
-from pliant.transfer.ik.graph import curves
+from pliant.transfer.ik.solver import solve_path
 from pliant.transfer.planning.path import ToolPath
 from pliant.transfer.planning.settings import PathSettings
 from pliant.workflows.options import Options, Settings, Target, gather
@@ -31,7 +26,12 @@ class JointPath(Shown):
     """Whether it is solved, and a timed path is also within the limits of speed and acceleration."""
 
     def __str__(self) -> str:
-        outcome = "solved" if self.in_time else "solved, but too fast" if self.solved else "not solved"
+        if self.in_time:
+            outcome = "solved"
+        elif self.solved:
+            outcome = "solved, but too fast"
+        else:
+            outcome = "not solved"
         return f"{len(self.joints):,} poses {outcome}; the largest error is {self.error:.2g}"
 
 
@@ -47,22 +47,8 @@ def solve_ik(
 ) -> JointPath:
     """Joints at each of the given poses. Torque and collisions are not looked at: only `transfer` makes a plan."""
     options = Options(gather(settings, config, "solve_ik"))
-    world = Target(robot, site, tool, None, base).world(options)
-    waypoints = (
-        source
-        if isinstance(source, Waypoints)
-        else read_poses(source, options[UnitSettings], options[ColumnSettings], world.fingers)
-    )
-    path = ToolPath.through(waypoints, options[PathSettings])
-    arm, attempts = Arm(Chain.of(world), world.limits, path.fixed), []
-    for curve in curves(arm, path, world.base):
-        joints, _, error = curve.sampled(path.given)
-        solved = bool(error.max() <= path.accuracy and curve.flip is None and arm.usage(joints).max() <= 1)
-        haste = 0.0
-        if path.timed:
-            speed, _, acceleration = derivatives(path.given, joints)
-            haste = max(np.abs(speed / arm.speed).max(initial=0), np.abs(acceleration / arm.acceleration).max() ** 0.5)
-        attempts.append((not solved, haste, JointPath(joints, float(error.max()), solved, bool(solved and haste <= 1))))
-        if attempts[-1][2].in_time or curve.out_of_reach:
-            break
-    return min(attempts, key=lambda attempt: attempt[:2])[2]
+    world = Target(robot, site, tool, base=base).world(options)
+    if not isinstance(source, Waypoints):
+        source = read_poses(source, options[UnitSettings], options[ColumnSettings], world.fingers)
+    path = ToolPath.through(source, options[PathSettings])
+    return JointPath(*solve_path(world, path))

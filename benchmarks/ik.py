@@ -77,7 +77,7 @@ def main():
             "--paths": {"type": int, "default": 1000},
             "--peer-paths": {"type": int, "default": 100},
             "--reach": {"type": float, "default": 0.9, "help": "the share of each range that the true joints use"},
-            "--haste": {"type": float, "default": 0.6, "help": "the share of each speed limit"},
+            "--speed": {"type": float, "default": 0.6, "help": "the share of each speed limit"},
         },
     )
     logging.disable(logging.WARNING)
@@ -87,7 +87,7 @@ def main():
         chain, rows = Chain.of(world), {}
         peers = {"mink": with_mink} | ({"dm_control": with_dm_control, "ssik": with_ssik} if name == "iiwa14" else {})
         for seed in range(5 if options.quick else options.paths):
-            t, true = smooth_joints(world.limits, np.random.default_rng([7, seed]), 700, options.reach, options.haste)
+            t, true = smooth_joints(world.limits, np.random.default_rng([7, seed]), 700, options.reach, options.speed)
             T = chain.forward(true)
             ours, seconds = timed(pliant.solve_ik, waypoints(T, t), robot=robot, settings=settings)
             rows.setdefault("pliant", []).append((seconds, *judged(world, chain, T, ours.joints)))

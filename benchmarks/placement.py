@@ -11,9 +11,9 @@ from pliant.toolkit.kinematics import Chain
 from pliant.toolkit.trajectory import Trajectory
 from pliant.transfer.checks.checker import check
 from pliant.transfer.ik.arm import Arm
-from pliant.transfer.ik.limit_usage import DEXTEROUS, Strain
+from pliant.transfer.ik.limit_usage import DEXTEROUS, CellUsage
 from pliant.transfer.planning.path import ToolPath
-from pliant.transfer.planning.placement import Search
+from pliant.transfer.planning.placement import PlacementSearch
 from pliant.transfer.planning.solution import Request
 from pliant.workflows.options import Options, Target
 from tests.inputs import smooth_joints, waypoints
@@ -72,11 +72,11 @@ def against_ssik(count):
             continue
         T = moved(chain.forward(true), rng)
         path = ToolPath.through(waypoints(T, t), request.path)
-        strain = Strain(world, collision_model, Arm(chain, world.limits, path.fixed), path, "base")
-        search = Search(strain, request.placement)
-        _, searching = timed(next, search.placements())
+        cell_usage = CellUsage(world, collision_model, Arm(chain, world.limits, path.fixed), path, "base")
+        search = PlacementSearch(cell_usage, request.placement)
+        _, searching = timed(next, search.curves())
         found, whole = timed(pliant.transfer, waypoints(T, t))
-        candidates = search.poses(np.unique(np.concatenate(search.tried), axis=0))[0]
+        candidates = search.space.poses(np.unique(np.concatenate(search.scored), axis=0))[0]
         tracks, looping = timed(ssik_loop, world, T, candidates)
         margins, judging = timed(
             lambda t=t, tracks=tracks: [margin_of(world, collision_model, t, *track) for track in tracks]

@@ -1,51 +1,68 @@
-"""Telling when a longer search is pointless: a path has a pose that is too much for every solution of that pose."""
+"""Telling when a longer search is pointless: a path has a pose that is too much for every solution of that pose.
+
+Only the knot at which a failed curve does worst is looked at, with many solutions. They are samples of a continuum, so
+they must all fail by some margin before those between them are taken to fail too.
+"""
 
 import numpy as np
 
-from pliant import poses
 from pliant.arrays import Array
-from pliant.toolkit.kinematics import POSE, least_norm
-from pliant.transfer.ik.graph import Curve
-from pliant.transfer.ik.limit_usage import Strain
+from pliant.toolkit.kinematics import POSE
+from pliant.transfer.ik.arm import ROUGHLY_REACHED
+from pliant.transfer.ik.curve import Curve
+from pliant.transfer.ik.limit_usage import LOOK_AHEAD, CellUsage, speed_shares
 
 _SOLUTIONS = 512
-_BLOCKED, _OUTRUN = 1.05, 1.2
-"""The usages beyond which no solution between those that are sampled is taken to pass."""
+"""Elbow angles, or random starts."""
+_CLEARLY_BEYOND, _CLEARLY_TOO_FAST = 1.05, 1.2
+"""The usages, at rest and of speed, beyond which no solution between those that are sampled is taken to pass."""
 
 
-def blocked(strain: Strain, curve: Curve) -> bool:
-    """Whether, where `curve` is most strained at rest, every solution is out of range, overloaded or in collision."""
+def fails_at_rest(curve: Curve, cell_usage: CellUsage) -> bool:
+    """Whether, where `curve` does worst at rest, every solution is out of range, overloaded or in collision."""
 
     def usage(joints: Array, u: Array) -> Array:
-        return np.maximum(curve.arm.usage(joints), strain(joints, u, curve.base, curve.path.frame, False).max(axis=1))
+        in_cell = cell_usage.measure(joints, u, curve.base, curve.path.frame, singularity=False)
+        return np.maximum(curve.arm.usage(joints), in_cell.max(axis=1))
 
-    joints, u = _alternatives(curve, usage(curve.knots, curve.u), _BLOCKED)
-    return bool(len(u) and usage(joints, u).min() > _BLOCKED)
-
-
-def outrun(curve: Curve, slow_down: float) -> float:
-    """The further slow-down that every solution needs where `curve` needs most speed; 0 unless it is clearly needed."""
-    joints, u = _alternatives(curve, _least_haste(curve, curve.knots, curve.u) / slow_down, _OUTRUN)
-    in_range = curve.arm.usage(joints) < _BLOCKED
-    least = _least_haste(curve, joints[in_range], u[in_range]).min() / slow_down if in_range.any() else 0
-    return float(least) if least > _OUTRUN else 0.0
+    at_knots = usage(curve.joints, curve.u)
+    if at_knots.max() <= _CLEARLY_BEYOND:
+        return False
+    joints, u = _solutions_at(curve, int(at_knots.argmax()))
+    return len(joints) > 0 and bool(usage(joints, u).min() > _CLEARLY_BEYOND)
 
 
-def _alternatives(curve: Curve, usage: Array, above: float) -> tuple[Array, Array]:
-    """Many solutions at the knot of the highest `usage`, and its u for each; none unless that is `above`."""
-    u = curve.u[[usage.argmax()]]
-    if usage.max() <= above:
-        return curve.knots[:0], u[:0]
-    arm = curve.arm if curve.arm.fixed == POSE else curve.arm.numerical()  # the closed form tries only one spin
-    joints, error = arm.solutions((poses.inverse(curve.base) @ curve.path.poses(u))[0], _SOLUTIONS)
-    return joints[error < 1e-3], u.repeat((error < 1e-3).sum())
+def unavoidable_slow_down(curve: Curve, slow_down: float) -> float:
+    """The factor beyond `slow_down` that every solution needs where `curve` is fastest; 0 unless clearly needed."""
+    at_knots = _least_speed_usage(curve, curve.joints, curve.u) / slow_down
+    if at_knots.max() <= _CLEARLY_TOO_FAST:
+        return 0.0
+    joints, u = _solutions_at(curve, int(at_knots.argmax()))
+    in_range = curve.arm.usage(joints) < _CLEARLY_BEYOND
+    if not in_range.any():
+        return 0.0
+    least = float(_least_speed_usage(curve, joints[in_range], u[in_range]).min() / slow_down)
+    return least if least > _CLEARLY_TOO_FAST else 0.0
 
 
-def _least_haste(curve: Curve, joints: Array, u: Array) -> Array:
-    """A lower bound on the busiest joint's share of its speed: by duality, |x|₂² / |x|₁ of the least-norm shares x."""
-    arm, T_base_world = curve.arm, poses.inverse(curve.base)
-    (here, J), (ahead, _) = (
-        arm.chain.residual(joints, T_base_world @ curve.path.poses(at), arm.fixed) for at in (u, u + 1e-4)
-    )
-    shares = least_norm(J * arm.speed, (ahead - here) / 1e-4, 1e-6)
+def _solutions_at(curve: Curve, knot: int) -> tuple[Array, Array]:
+    """Many solutions (solution, joint) of the pose at `knot`, and its u once for each."""
+    arm = curve.arm
+    if arm.fixed != POSE:
+        arm = arm.numerical()  # the closed form tries only one spin
+    u = curve.u[[knot]]
+    joints, errors = arm.solutions(curve.targets(u)[0], _SOLUTIONS)
+    joints = joints[errors < ROUGHLY_REACHED]
+    return joints, u.repeat(len(joints))
+
+
+def _least_speed_usage(curve: Curve, joints: Array, u: Array) -> Array:
+    """(sample,): a lower bound on the busiest joint's share of its speed, however the arm uses its redundancy.
+
+    By duality, that is |x|₂² / |x|₁ of the least-norm shares x.
+    """
+    arm = curve.arm
+    here, jacobian = arm.chain.residual(joints, curve.targets(u), arm.fixed)
+    ahead, _ = arm.chain.residual(joints, curve.targets(u + LOOK_AHEAD), arm.fixed)
+    shares = speed_shares(arm, jacobian, ahead - here)
     return (shares**2).sum(axis=1) / (np.abs(shares).sum(axis=1) + 1e-12)

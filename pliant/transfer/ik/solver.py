@@ -9,7 +9,7 @@ from pliant.models.world import World
 from pliant.toolkit.kinematics import Chain
 from pliant.toolkit.trajectory import derivatives
 from pliant.transfer.ik.arm import Arm
-from pliant.transfer.ik.graph import curves
+from pliant.transfer.ik.search import curves
 from pliant.transfer.planning.path import ToolPath
 
 

@@ -14,6 +14,7 @@ from scipy.interpolate import PPoly
 from pliant import poses
 from pliant.arrays import Array, dot, norm
 from pliant.toolkit.kinematics import AXIS, POSE, POSITION
+from pliant.toolkit.polyline import lengths_along
 from pliant.transfer.files import Waypoints
 from pliant.transfer.planning import quaternions
 from pliant.transfer.planning.rounding import unrounded
@@ -64,10 +65,12 @@ class ToolPath:
     fixed: int
     """How many coordinates of a pose count."""
     timed: bool
+    """Whether u is a time. A single pose is timed, as a short hold."""
     given: Array
     """u of each waypoint."""
     waypoints: Waypoints
     accuracy: float
+    """The error within which IK has reached a pose, in metres and radians."""
     frame: Array
     """The pose in the world of the frame that the waypoints are in."""
 
@@ -86,16 +89,18 @@ class ToolPath:
         smooth = _without_rounding(rows, times, waypoints.rounding, settings.tolerance)
         tolerance = _USABLE * settings.tolerance - float(norm(smooth - rows).max())
         orientations = unit(smooth[:, 3:])
-        turned = np.cumsum(np.pad(quaternions.turns(orientations), ((1, 0), (0, 0))), axis=0)
+        turned = np.cumsum(np.vstack([np.zeros(3), quaternions.turns(orientations)]), axis=0)
         points = np.column_stack([smooth[:, :3], _LEVER * turned])
 
         if times is None:
-            u, ends = _lengths(points), (End.MOVING, End.MOVING)
+            u, ends = lengths_along(points, _COINCIDENT), (End.MOVING, End.MOVING)
             spline, stops = untimed_spline(u, points, tolerance)
         else:
             u, ends = times, implied_ends(times, points)
             spline = timed_spline(u, points, tolerance, ends)
             stops = spline.x[[0, -1]]
+        if given is None:
+            given = u[np.cumsum(distinct) - 1]  # a repeated pose has the u of its first time
         return cls(
             spline=spline,
             stops=stops,
@@ -105,7 +110,7 @@ class ToolPath:
             tolerance=tolerance,
             fixed=fixed,
             timed=times is not None,
-            given=u[np.cumsum(distinct) - 1] if given is None else given,
+            given=given,
             waypoints=waypoints,
             accuracy=settings.accuracy,
             frame=np.eye(4),
@@ -170,11 +175,11 @@ class ToolPath:
     @cached_property
     def _progress(self) -> Array:
         """`progress` at the spline's nodes."""
-        steps = np.diff(self.spline(self.spline.x), axis=0)
-        motion = np.hypot(norm(steps[:, :3]) / _ARM_LENGTH, norm(steps[:, 3:]) / _LEVER)
+        points = self.spline(self.spline.x)
+        radians = [points[:, :3] / _ARM_LENGTH, points[:, 3:] / _LEVER]
         if self.timed:
-            motion = np.hypot(motion, _IDLE_PROGRESS * np.diff(self.spline.x))
-        return np.append(0, np.cumsum(motion))
+            radians.append(_IDLE_PROGRESS * self.spline.x)
+        return lengths_along(np.column_stack(radians))
 
     def progress(self, u: Array) -> Array:
         """Roughly how many radians an arm has had to move to get to `u`."""
@@ -193,32 +198,31 @@ def _rows(waypoints: Waypoints, free_spin: bool) -> tuple[int, Array]:
     elif free_spin:
         fixed, orientations = AXIS, quaternions.without_spin(unit(waypoints.quaternion))
     else:
-        fixed, orientations = POSE, quaternions.without_jumps(unit(waypoints.quaternion))
+        fixed, orientations = POSE, poses.without_sign_flips(unit(waypoints.quaternion))
     return fixed, np.column_stack([waypoints.position, _QUATERNION_LEVER * orientations])
 
 
 def _distinct(rows: Array) -> Array:
     """(row,): whether each is a new pose. Steps that are too small to count still add up to one that does."""
     steps = norm(np.diff(rows, axis=0))
-    counts = steps >= _COINCIDENT
-    crept = np.append(0, np.cumsum(np.where(counts, 0, steps))) // _COINCIDENT
-    return np.append(True, counts | (np.diff(crept) > 0))
+    is_large = steps >= _COINCIDENT
+    sum_of_small = np.cumsum(np.where(is_large, 0, steps))
+    adds_up = np.diff(sum_of_small // _COINCIDENT, prepend=0) > 0
+    return np.append(True, is_large | adds_up)
 
 
 def _without_rounding(rows: Array, times: Array | None, last_decimals: tuple[float, float], tolerance: float) -> Array:
     """`rows`, smoothed within their file's last decimals where those would shake the arm."""
     rounding = np.repeat([last_decimals[0], _QUATERNION_LEVER * last_decimals[1]], [3, 4])
     if times is None:
-        u, harmless = np.arange(len(rows)), _HARMLESS_KINK * _lengths(rows)[-1] / len(rows)
+        u = np.arange(len(rows))
+        mean_step = lengths_along(rows, _COINCIDENT)[-1] / len(rows)
+        harmless = _HARMLESS_KINK * mean_step
     else:
-        u, harmless = times, _HARMLESS_ACCELERATION * np.median(np.diff(times)) ** 2
+        u = times
+        harmless = _HARMLESS_ACCELERATION * np.median(np.diff(times)) ** 2
     furthest = tolerance / 4  # for each of seven columns, which leaves the curve a third of the tolerance at least
     return unrounded(rows, np.where(rounding > harmless, rounding, 0), u, furthest)
-
-
-def _lengths(points: Array) -> Array:
-    """The length of the segments up to each of `points`. It increases even where they coincide."""
-    return np.append(0, np.cumsum(np.maximum(norm(np.diff(points, axis=0)), _COINCIDENT)))
 
 
 def _interpolated(at: Array, u: Array, values: Array) -> Array:

@@ -1,30 +1,36 @@
 """Where the robot's base should stand for a path or, if the robot is bolted down, where the task should.
 
-A grid of placements is scored at a few poses of the path. The best few get a route through the whole path, and are
-then moved together with their joints by `refine`: a placement is four more joints, the same at every knot.
+A grid of placements is scored at a few poses of the path, and scored again closer up if few of them are any good. The
+best few that differ from each other get a route through the whole path. Each is then moved together with its joints to
+widen the worst margin, by the same refinement as for a given base: a placement is four more joints, which have the same
+values at every knot. If none of those passes the check, a second and wider round follows.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from pliant import poses
 from pliant.arrays import Array, norm
-from pliant.errors import InputError
-from pliant.toolkit.kinematics import Chain, least_norm
-from pliant.transfer.ik.arm import Arm
-from pliant.transfer.ik.graph import EFFORTS, Curve, routes
-from pliant.transfer.ik.limit_usage import Strain
-from pliant.transfer.ik.refinement import Problem, refine
+from pliant.transfer.ik.curve import Curve
+from pliant.transfer.ik.limit_usage import CellUsage, Placed
+from pliant.transfer.ik.refinement import Annealing, Problem, refine
+from pliant.transfer.ik.route_graph import cheapest_routes
+from pliant.transfer.ik.search import QUICK, THOROUGH, Effort
+from pliant.transfer.planning.placement_scores import estimated_margins
+from pliant.transfer.planning.placement_space import GRID_SIDE, YAW, PlacementSpace, X, Y
 from pliant.transfer.planning.settings import PlacementSettings
 
-_Z = np.array([0.0, 0.0, 1.0])
-_MOUNTS = {"floor": np.eye(4), "wall": poses.turn([0, 1, 0], np.pi / 2), "ceiling": poses.turn([1, 0, 0], np.pi)}
-_GRID = 15
-_PROBES = 8
-"""Poses at which the grid is scored."""
+_ENOUGH_GOOD = 30
+"""Of a grid's 225 positions. With fewer that pass, it is too coarse to show the best."""
+_FEWEST_TO_ZOOM_ON = 6
+"""The closer grid covers all placements that pass, and at least so many of the best."""
+_SAME_HEADING = 0.3
+"""The sine of half the angle between two yaws that count as alike: about 35°."""
+_EXTRA_STEPS, _GAP_SHARE = 3, 0.5
+"""A placement has further to go than joints alone and more to gain, so it is refined longer, to a narrower gap."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,145 +40,122 @@ class FloorMap:
     x: Array
     y: Array
     margin: Array
-    moves: Literal["base", "task"]
+    moves: Placed
 
 
-class Search:
-    """A placement is [x, y, z, yaw]."""
+class _Round(NamedTuple):
+    effort: Effort
+    yaws: int
+    """At each position of the grid."""
+    starts: int
+    """Placements that are refined."""
+    apart: float
+    """The share of the reach by which those differ in position, if they do not in yaw."""
 
-    def __init__(self, strain: Strain, settings: PlacementSettings) -> None:
-        assert strain.moves is not None
-        self.strain, self.arm, self.path, self.settings = strain, strain.arm, strain.path, settings
-        self.moves: Literal["base", "task"] = strain.moves
-        world, arm, moves = strain.world, strain.arm, strain.moves
-        if moves == "task" and settings.mount != "floor":
-            raise InputError("placement.mount is for a base that is searched for. Give this one's pose with --base.")
-        self._u = self.path.knots(EFFORTS[0].spacing)
-        self._points = self.path.poses(self._u)[:, :3, 3]
-        self._centre = (self._points.min(axis=0) + self._points.max(axis=0)) / 2
-        self._anchor = _MOUNTS[settings.mount] if moves == "base" else poses.pose(self._centre * [-1, -1, 0])
-        travel = np.minimum(arm.half_range, 10)[arm.chain.slides] + np.abs(arm.middle[arm.chain.slides])
-        self.reach = arm.chain.reach + float(norm(arm.chain.links[0, :3, 3]) + travel.sum())
 
-        around = self._centre if moves == "base" else world.base[:3, 3]
-        slack = np.maximum(self.reach - np.ptp(self._points, axis=0) / 2, 0.1 * self.reach)
-        self._near = np.column_stack([np.stack([around - slack, around + slack]), [-np.inf, np.inf]])
-        height = (max(self._near[0, 2], 0.2), max(self._near[1, 2], 0.2)) if settings.mount != "floor" else (0, 0)
-        regions = [settings.x, settings.y, settings.z or height, settings.yaw]
-        self.bounds = np.array([sorted(region or (-np.inf, np.inf)) for region in regions], float).T
-        self._facing = moves == "base" and settings.mount != "wall" and settings.yaw is None
-        first = self._anchor @ arm.chain.links[0]
-        upright = not arm.chain.slides[0] and np.abs(first[:2, 2:]).max() < 1e-6
-        self._swivel = np.sign(first[2, 2]) * (self._facing and upright)
-        """±1 if a turn of the base does just what one of the first joint does. That joint's range then sets the yaw."""
-        free = np.where(np.arange(arm.size) < abs(self._swivel), np.inf, 0)
-        limits = replace(arm.limits, lower=arm.limits.lower - free, upper=arm.limits.upper + free)
-        self._loose = Arm(arm.chain, limits, arm.fixed)
-        self.map: FloorMap | None = None
-        self.tried: list[Array] = []
-        """The placements of each grid that was scored."""
+_FIRST_ROUND = _Round(QUICK, yaws=6, starts=3, apart=0.2)
+_SECOND_ROUND = _Round(THOROUGH, yaws=8, starts=8, apart=0.2)
+_SECOND_ROUND_WITHOUT_YAW = _Round(THOROUGH, yaws=1, starts=8, apart=0.07)
+"""Where the first joint does all that the yaw can, the second round tries closer positions instead."""
 
-    def poses(self, placement: Array) -> tuple[Array, Array]:
-        """The poses (..., 4, 4) in the world of the base and of the task's frame."""
-        moved = poses.turn(_Z, placement[..., 3], placement[..., :3]) @ self._anchor
-        return (moved, self.path.frame) if self.moves == "base" else (self.strain.world.base, moved @ self.path.frame)
 
-    def grid(self, yaws: int, near: Array) -> Array:
-        """Placements (y, x, other, 4) in the box `near` (2, 4). With one yaw, each base faces the path."""
-        near = np.clip(near, *self.bounds)
-        if self.moves == "task":
-            near[:, 2] = self.bounds[:, 2]
-        low, high = self.bounds[:, 3]
-        x, y, z = (np.unique(np.linspace(near[0, i], near[1, i], n)) for i, n in enumerate((_GRID, _GRID, 4)))
-        y, x, z, turn = np.meshgrid(y, x, z, np.arange(yaws) / yaws, indexing="ij")
-        front = (self._anchor @ self.arm.chain.forward(self.strain.world.home))[:2, 3]
-        yaw = np.arctan2(self._centre[1] - y, self._centre[0] - x) - np.arctan2(front[1], front[0]) + 2 * np.pi * turn
-        if self.moves == "task" or self.settings.mount == "wall":
-            yaw = 2 * np.pi * turn
-        if np.isfinite(low):
-            yaw = low + (high - low) * (turn + 0.5 / yaws)
-        return np.stack([x, y, z, yaw], axis=-1).reshape(*x.shape[:2], -1, 4)
+class PlacementSearch:
+    """The search for a placement of what `cell_usage` says is moved."""
 
-    def scores(self, placements: Array) -> Array:
-        """(placement,): the worst margin over a few poses, each with its best solution."""
-        self.tried.append(placements)
-        u = self._u[np.linspace(0, len(self._u) - 1, _PROBES).round().astype(int)]
-        base, frame = (np.broadcast_to(T, (len(placements), 4, 4)) for T in self.poses(placements))
-        T_base_path = (poses.inverse(base) @ frame @ poses.inverse(self.path.frame))[:, None]
-        targets = T_base_path @ self.path.poses(u)
-        beyond = (norm(targets[..., :3, 3] - self.arm.chain.links[0, :3, 3]).max(axis=1)) - self.reach
-        margins = -1 - np.maximum(beyond + norm(self.arm.chain.links[0, :3, 3]), 0)
-        near = np.flatnonzero(margins == -1)
-        for rows in np.array_split(near, len(near) // 256 + 1) if len(near) else []:
-            joints, error = self._loose.solutions(targets[rows], 9)
-            usage = self._loose.usage(joints) + np.minimum(error, 1) + (error > 1e-3)
-            usage, joints = (a.reshape(len(rows), _PROBES, 3, -1, *a.shape[3:]) for a in (usage, joints))
-            best = usage.argmin(axis=3)[..., None]  # of each third of the elbow's circle, which meet different things
-            usage = np.take_along_axis(usage, best, 3)[..., 0]
-            joints = np.take_along_axis(joints, best[..., None], 3)[..., 0, :]
-            which, probe, _ = at = np.nonzero((usage < 1) & (usage.min(axis=2).max(axis=1) < 1)[:, None, None])
-            if len(which):
-                strain = self.strain(joints[at], u[probe], base[rows][which], frame[rows][which])
-                usage[at] = np.maximum(usage[at], strain.max(axis=1))
-                if self.path.timed:
-                    ahead = T_base_path[rows][which, 0] @ self.path.poses(u + 1e-4)[probe]
-                    twist, J = self.arm.chain.residual(joints[at], ahead, self.arm.fixed)
-                    haste = np.abs(least_norm(J * self.arm.speed, twist / 1e-4, 1e-6)).max(axis=1)
-                    usage[at] = np.maximum(usage[at], np.minimum(haste, 1 + haste / 1000))
-            margins[rows] = 1 - usage.min(axis=2).max(axis=1)
-        return margins
+    def __init__(self, cell_usage: CellUsage, settings: PlacementSettings) -> None:
+        assert cell_usage.moves is not None
+        self._cell_usage = cell_usage
+        self._arm = cell_usage.arm
+        self._path = cell_usage.path
+        self._u = self._path.knots(QUICK.spacing)
+        self.space = PlacementSpace(cell_usage.world, self._arm, self._path, self._u, cell_usage.moves, settings)
+        self.floor_map: FloorMap | None = None
+        """Of the latest grid."""
+        self.scored: list[Array] = []
+        """The placements (placement, 4) of each grid so far."""
 
-    def placements(self) -> Iterator[Curve]:
-        """Placed curves, the best first; then, at growing cost, others from a wider search."""
-        waves = [(1 if self._facing else 6, 3, 0.2), (1, 8, 0.07) if self._swivel else (8, 8, 0.2)]
-        for effort, (yaws, count, apart) in zip(EFFORTS, waves, strict=False):
-            grid = self.grid(yaws, self._near)
-            margins = self.scores(grid.reshape(-1, 4))
-            if (margins > 0).sum() < 30 * grid.shape[2]:  # look closer at the few places that are any good
-                best = grid.reshape(-1, 4)[np.argsort(-margins)[: max((margins > 0).sum(), 6)]]
-                step = np.array([*np.ptp(grid[..., :2], axis=(0, 1, 2)) / (_GRID - 1), np.inf, np.inf])
-                grid = self.grid(yaws, np.clip([best.min(axis=0) - step, best.max(axis=0) + step], *self._near))
-                margins = self.scores(grid.reshape(-1, 4))
-            self.map = FloorMap(grid[0, :, 0, 0], grid[:, 0, 0, 1], margins.reshape(grid.shape[:3]).max(2), self.moves)
-            starts = self._shortlist(grid.reshape(-1, 4), margins, count, apart)
-            found = []
-            for start, base, frame in zip(starts, *np.broadcast_arrays(*self.poses(starts)), strict=True):
-                costs = self.strain.along(self._u, base, frame, singularity=False)
-                local = self.path.placed(poses.inverse(base) @ frame)
-                route = routes(self._loose, local, self._u, effort.solutions, 1, costs)[0]
-                turn = abs(self._swivel) * ((route[:, 0].min() + route[:, 0].max()) / 2 - self.arm.middle[0])
-                route[:, 0], start[3] = route[:, 0] - turn, start[3] + self._swivel * turn
-                found.append(np.column_stack([np.tile(start, (len(route), 1)), route]))
-            yield from self._improved(np.array(found), effort.steps, effort.gap, effort.stiffness)
+    def curves(self) -> Iterator[Curve]:
+        """Placed curves, the best first; then, at greater cost, others from a wider search."""
+        first = _FIRST_ROUND._replace(yaws=1) if self.space.faces_path else _FIRST_ROUND
+        second = _SECOND_ROUND_WITHOUT_YAW if self.space.yaw_is_first_joint else _SECOND_ROUND
+        for effort, yaws, count, apart in (first, second):
+            grid, margins = self._survey(yaws)
+            self.floor_map = FloorMap(grid[0, :, 0, X], grid[:, 0, 0, Y], margins.max(axis=2), self.space.moves)
+            starts = _shortlist(grid.reshape(-1, 4), margins.ravel(), count, apart * self.space.reach)
+            routed = [self._routed(start, effort) for start in starts]
+            placements, routes = (np.array(part) for part in zip(*routed, strict=True))
+            yield from self._refined(placements, routes, effort.annealing)
 
-    def _shortlist(self, placements: Array, margins: Array, count: int, apart: float) -> Array:
-        """The best that differ in yaw, or in place by the share `apart` of the reach."""
-        chosen, margins = [], margins.copy()
-        while len(chosen) < count and np.isfinite(margins).any():
-            chosen.append(placements[margins.argmax()])
-            turned = np.abs(np.sin((placements[:, 3] - chosen[-1][3]) / 2))
-            margins[(norm(placements[:, :3] - chosen[-1][:3]) < apart * self.reach) & (turned < 0.3)] = -np.inf
-        return np.array(chosen)
+    def _survey(self, yaws: int) -> tuple[Array, Array]:
+        """A grid (y, x, height and yaw, 4) over the placements that are any good, and the margin at each."""
+        grid = self.space.grid(self.space.within_reach, yaws)
+        margins = self._margins(grid)
+        good = int((margins > 0).sum())
+        if good >= _ENOUGH_GOOD * grid.shape[2]:
+            return grid, margins
 
-    def _improved(self, x: Array, steps: int, gap: float, stiffness: float) -> Iterator[Curve]:
-        # The placement as joints: slides along x, y and z and a turn about z; or their inverse, to move the task.
-        axes = np.vstack([np.eye(3), _Z]) if self.moves == "base" else -np.vstack([_Z, np.eye(3)])
-        order = [0, 1, 2, 3] if self.moves == "base" else [3, 0, 1, 2]
-        start, end = (np.eye(4), self._anchor)
-        if self.moves == "task":
-            start, end = poses.inverse(self._anchor), self.strain.world.base
-        frames = np.concatenate([[np.eye(4)], poses.pointing(axes), [end]])
-        chain = Chain(poses.inverse(frames[:-1]) @ frames[1:], np.array(order) < 3).on(start).then(self.arm.chain)
-        back, u = np.argsort(order), self._u
+        best = grid.reshape(-1, 4)[np.argsort(-margins.ravel())[: max(good, _FEWEST_TO_ZOOM_ON)]]
+        cell_size = np.ptp(grid[..., [X, Y]], axis=(0, 1, 2)) / (GRID_SIDE - 1)
+        border = np.array([*cell_size, np.inf, np.inf])  # the height and the yaw keep their whole ranges
+        box = np.clip([best.min(axis=0) - border, best.max(axis=0) + border], *self.space.within_reach)
+        closer = self.space.grid(box, yaws)
+        return closer, self._margins(closer)
 
-        def strains(x: Array, at: Array) -> Array:
-            return self.strain(x[:, 4:], u[at], *self.poses(x[:, back]))
+    def _margins(self, grid: Array) -> Array:
+        """The estimated margin (...) at each placement of `grid` (..., 4)."""
+        placements = grid.reshape(-1, 4)
+        self.scored.append(placements)
+        return estimated_margins(self.space, self._cell_usage, self._u, placements).reshape(grid.shape[:-1])
 
-        times = u if self.path.timed else None
-        problem = Problem(
-            self.arm, chain, self.path.poses(u), self.path.progress(u), times, strains, self.bounds[:, order]
+    def _routed(self, placement: Array, effort: Effort) -> tuple[Array, Array]:
+        """`placement`, with its yaw settled, and the cheapest route (knot, joint) from there."""
+        base, frame = self.space.poses(placement)
+        (route,) = cheapest_routes(
+            self.space.search_arm,
+            self._path.placed(poses.inverse(base) @ frame),
+            self._u,
+            self._cell_usage.at_knots(self._u, base, frame, singularity=False),
+            solutions=effort.solutions,
+            count=1,
+            thorough=effort.thorough,
         )
-        x, worst = refine(problem, x[..., [*order, *range(4, x.shape[-1])]], steps + 3, gap / 2, stiffness)
-        for index in np.argsort(worst):
-            base, frame = self.poses(x[index, 0, back])
-            yield Curve.through(self.arm, self.path.placed(frame), base, u, x[index, :, 4:])
+        return self.space.centred(placement, route)
+
+    def _refined(self, placements: Array, routes: Array, annealing: Annealing) -> Iterator[Curve]:
+        """A curve for each placement and its route, after both have been improved together. The best comes first."""
+        path, u = self._path, self._u
+        chain, order = self.space.as_joints()
+        placement_columns = np.argsort(order)
+        joint_columns = slice(len(order), None)
+
+        def usage(x: Array, knot: Array) -> Array:
+            base, frame = self.space.poses(x[:, placement_columns])
+            return self._cell_usage.measure(x[:, joint_columns], u[knot], base, frame)
+
+        problem = Problem(
+            arm=self._arm,
+            chain=chain,
+            targets=path.poses(u),
+            progress=path.progress(u),
+            times=u if path.timed else None,
+            cell_usage=usage,
+            bounds=self.space.bounds[:, order],
+        )
+        annealing = annealing._replace(steps=annealing.steps + _EXTRA_STEPS, last_gap=_GAP_SHARE * annealing.last_gap)
+        at_every_knot = placements[:, None, order].repeat(len(u), axis=1)
+        improved, worst_usage = refine(problem, np.concatenate([at_every_knot, routes], axis=-1), annealing)
+        for x in improved[np.argsort(worst_usage)]:
+            base, frame = self.space.poses(x[0, placement_columns])
+            yield Curve.through(self._arm, path.placed(frame), base, u, x[:, joint_columns])
+
+
+def _shortlist(placements: Array, margins: Array, count: int, apart: float) -> list[Array]:
+    """Up to `count` of the best `placements`, which differ from each other in yaw or by `apart` metres."""
+    chosen: list[Array] = []
+    while len(chosen) < count and np.isfinite(margins).any():
+        best = placements[margins.argmax()]
+        chosen.append(best)
+        same_position = norm(placements[:, :YAW] - best[:YAW]) < apart
+        same_heading = np.abs(np.sin((placements[:, YAW] - best[YAW]) / 2)) < _SAME_HEADING
+        margins = np.where(same_position & same_heading, -np.inf, margins)
+    return chosen

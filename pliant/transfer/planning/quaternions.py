@@ -26,12 +26,6 @@ def turns(quaternions: Array) -> Array:
     return angle[:, None] * unit(step[:, 1:])
 
 
-def without_jumps(quaternions: Array) -> Array:
-    """The same orientations, each with the sign that lies nearer to the one before."""
-    flips = np.where(dot(quaternions[1:], quaternions[:-1]) < 0, -1, 1)
-    return quaternions * np.cumprod(np.append(1, flips))[:, None]
-
-
 def without_spin(quaternions: Array) -> Array:
     """Orientations with the same z axes, each spun about its own to lie nearest to the one before."""
     half_spun = quaternions[:, ::-1] * [-1, 1, -1, 1]  # times k: half a turn about its own z

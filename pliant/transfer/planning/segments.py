@@ -65,8 +65,11 @@ class Segments:
     def bow(self, velocity: Array) -> Array:
         """(segment,): how far to the side the cubics with these velocities at the points go, at most."""
         leaving, arriving = self.across(velocity)
-        sideways = [s * (1 - s) * norm((1 - s) * leaving - s * arriving) for s in _PROBES]
-        return _UNSEEN * self.span * np.max(sideways, axis=0)
+        # At the share s of its span, a cubic is off to the side by span (a leaving - b arriving).
+        s = _PROBES[:, None]
+        a, b = s * (1 - s) ** 2, s**2 * (1 - s)
+        squares = a**2 * dot(leaving, leaving) - 2 * a * b * dot(leaving, arriving) + b**2 * dot(arriving, arriving)
+        return _UNSEEN * self.span * np.sqrt(squares.max(axis=0, initial=0))
 
     def backtrack(self, velocity: Array) -> Array:
         """(segment,): how far those cubics run backwards, which includes coming back from beyond an end."""

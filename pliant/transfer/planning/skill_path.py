@@ -9,8 +9,13 @@ from pliant.toolkit.tasks.contact.task import Trace
 from pliant.transfer.files import Waypoints
 
 STANDOFF = 0.05
-"""How far back along its axis the tool starts, and how far from the surface it ends."""
-_APPROACH, _PAUSE, _BRAKING, _RETREAT = 1.0, 0.4, 0.2, 1.4
+"""Metres: how far back along its axis the tool starts, and how far from the surface it ends."""
+_APPROACH, _PAUSE = 1.0, 0.4
+"""Seconds for the approach, and for the lagging servo to settle before the task begins."""
+_BRAKING, _RETREAT = 0.2, 1.4
+"""Seconds in which the tool loses the speed that the task ends with, and in which it then backs away."""
+_SAMPLES_AT_REST = 2
+"""At each end, so that the poses themselves show that the path rests there."""
 
 
 def resampled(trace: Trace, values: Array, rate_hz: float) -> Array:
@@ -26,21 +31,38 @@ def contact_waypoints(
 
     The load fades as the tool backs out of a surface of `stiffness`; None stands for a latch, which lets go at once.
     """
-    position, force = resampled(trace, trace.position, rate_hz), resampled(trace, trace.force, rate_hz)
-    before = np.arange(round((_APPROACH + _PAUSE) * rate_hz)) / rate_hz
-    after = np.arange(1, round((_BRAKING + _RETREAT) * rate_hz) + 3) / rate_hz
-    approach = position[0] - STANDOFF * (1 - minimum_jerk(before - 2 / rate_hz, _APPROACH))[:, None] * tool_axis
-    depth = norm(force[-1]) / stiffness if stiffness else 0.0
-    back = (depth + STANDOFF) * minimum_jerk(after - _BRAKING, _RETREAT)
-    coast = (after - ramp(after, _BRAKING))[:, None] * (position[-1] - position[-2]) * rate_hz
-    load = np.clip(1 - back / depth, 0, 1) if depth else 0 * back
+    task = resampled(trace, trace.position, rate_hz)
+    task_force = resampled(trace, trace.force, rate_hz)
+    approach = _approach(task[0], tool_axis, rate_hz)
+    depth = float(norm(task_force[-1])) / stiffness if stiffness else 0.0
+    retreat, load = _retreat(task, tool_axis, depth, rate_hz)
 
-    position = np.concatenate([approach, position, position[-1] + coast - back[:, None] * tool_axis])
-    force = np.concatenate([0 * approach, force, load[:, None] * force[-1]])
+    position = np.concatenate([approach, task, retreat])
+    force = np.concatenate([np.zeros_like(approach), task_force, load[:, None] * task_force[-1]])
+    t = np.arange(len(position)) / rate_hz
     scene = None
     if trace.scene:
         scene = resampled(trace, np.column_stack(list(trace.scene.values())), rate_hz)
-        scene = np.pad(scene, [(len(before), len(after)), (0, 0)], mode="edge")
-    t = np.arange(len(position)) / rate_hz
-    quaternion = np.tile(poses.quaternion(poses.pointing(tool_axis)), (len(t), 1)) if oriented else None
-    return Waypoints(position, quaternion, t, force, scene), (t[len(before)], t[-len(after) - 1])
+        scene = np.pad(scene, [(len(approach), len(retreat)), (0, 0)], mode="edge")
+    quaternion = None
+    if oriented:
+        quaternion = np.tile(poses.quaternion(poses.pointing(tool_axis)), (len(t), 1))
+    task_times = t[len(approach)], t[len(approach) + len(task) - 1]
+    return Waypoints(position, quaternion, t, force, scene), task_times
+
+
+def _approach(start: Array, tool_axis: Array, rate_hz: float) -> Array:
+    """Positions (time, 3) from the standoff to `start`, with a pause there."""
+    t = np.arange(round((_APPROACH + _PAUSE) * rate_hz)) / rate_hz
+    remaining = 1 - minimum_jerk(t - _SAMPLES_AT_REST / rate_hz, _APPROACH)
+    return start - STANDOFF * remaining[:, None] * tool_axis
+
+
+def _retreat(task: Array, tool_axis: Array, depth: float, rate_hz: float) -> tuple[Array, Array]:
+    """Positions (time, 3) that brake after `task` and back out from `depth`, and the share of the load left at each."""
+    count = round((_BRAKING + _RETREAT) * rate_hz) + _SAMPLES_AT_REST
+    t = np.arange(1, count + 1) / rate_hz
+    coasted = (t - ramp(t, _BRAKING))[:, None] * (task[-1] - task[-2]) * rate_hz
+    backed = (depth + STANDOFF) * minimum_jerk(t - _BRAKING, _RETREAT)
+    load = np.clip(1 - backed / depth, 0, 1) if depth else np.zeros(count)
+    return task[-1] + coasted - backed[:, None] * tool_axis, load

@@ -44,6 +44,10 @@ _EASY_SWING, _EASY_STOP = 0.25, 1.0
 """m/s². The tool does not slow down to ease a swing below the first, and stops at any corner that takes the second."""
 _BRISK_START = 2.6
 """Making up the speed v by the next pose, which is the time h away, takes an acceleration of this times v / h."""
+_END_POSES = 3
+"""At an end that is brisk or has a lead-in, so many poses get gentle velocities."""
+_NEARLY_HALF = 0.01
+"""A swing's share is kept this far from a half, or the nodes of a segment's two swings would all but coincide."""
 _SEARCH_STEPS = 0.2 * 0.65 ** np.arange(14)
 """The steps by which the speed at a pose is improved, as shares of the highest that it may have."""
 
@@ -65,7 +69,8 @@ def timed_spline(t: Array, points: Array, tolerance: float, ends: Ends) -> PPoly
         speed = norm(velocity[pose])
         if end is End.LEAD_IN and speed > _STILL:
             braking = outwards * 2 * tolerance / speed  # the time in which even braking covers the tolerance
-            nodes.append((t[[pose]] + braking, points[[pose]] + velocity[pose] * braking / 2, 0 * velocity[[pose]]))
+            resting_point = points[[pose]] + velocity[pose] * braking / 2
+            nodes.append((t[[pose]] + braking, resting_point, np.zeros_like(resting_point)))
     times, values, slopes = (np.concatenate(part) for part in zip(*nodes, strict=True))
     order = np.argsort(times)
     return CubicHermiteSpline(times[order], values[order], slopes[order])
@@ -75,9 +80,11 @@ def _velocities(segments: Segments, tolerance: float, ends: Ends) -> Array:
     """(pose, axis): the spline's velocities, but gentle ones at both ends of each segment where it misbehaves."""
     conditions = tuple("not-a-knot" if end is End.MOVING else "clamped" for end in ends)
     velocity = CubicSpline(segments.u, segments.points, bc_type=conditions)(segments.u, 1)  # pyright: ignore[reportArgumentType]
-    held = np.zeros(len(velocity), bool)
-    held[:3] |= ends[0] in (End.BRISK, End.LEAD_IN)
-    held[-3:] |= ends[1] in (End.BRISK, End.LEAD_IN)
+    held = np.zeros(len(velocity), bool)  # the poses that get gentle velocities
+    if ends[0] in (End.BRISK, End.LEAD_IN):
+        held[:_END_POSES] = True
+    if ends[1] in (End.BRISK, End.LEAD_IN):
+        held[-_END_POSES:] = True
     faulty = _misbehaves(segments, velocity, tolerance)
     if not (faulty.any() or held.any()):
         return velocity
@@ -98,7 +105,10 @@ def _misbehaves(segments: Segments, velocity: Array, tolerance: float) -> Array:
     """(segment,): whether the cubic leaves the tolerance, runs backwards, or drifts during a dwell."""
     bow, backtrack = segments.bow(velocity), segments.backtrack(velocity)
     unasked = np.where(segments.length < NEGLIGIBLE, bow + backtrack, backtrack)
-    return (np.hypot(bow, backtrack) > tolerance) | ((unasked > NEGLIGIBLE) & ~_turns_round(segments))
+    wanders = unasked > NEGLIGIBLE
+    if wanders.any():
+        wanders &= ~_turns_round(segments)
+    return wanders | (np.hypot(bow, backtrack) > tolerance)
 
 
 def _turns_round(segments: Segments) -> Array:
@@ -146,24 +156,29 @@ def _gentle_velocities(segments: Segments, tolerance: float, ends: Ends) -> Arra
 
     def cost(leaving: Array, arriving: Array) -> Array:
         """Of each segment, for these speeds at its ends: the fourth powers of the accelerations there."""
-        along = (leaving * cosine[0], arriving * cosine[1])
-        total = np.zeros(())
-        for own, other, sideways in ((*along, leaving * sine[0]), (*along[::-1], arriving * sine[1])):
-            forwards = (6 * segments.speed - 4 * own - 2 * other) / segments.span
-            swing = 4 * sideways / (_swing_share(sideways, segments.span, tolerance) * segments.span)
-            total = total + (forwards**2 + np.maximum(swing - _EASY_SWING, 0) ** 2) ** 2
-        return total
+        start, end = leaving * cosine[0], arriving * cosine[1]
+        at_start = _squared_acceleration(segments, start, end, leaving * sine[0], tolerance)
+        at_end = _squared_acceleration(segments, end, start, arriving * sine[1], tolerance)
+        return at_start**2 + at_end**2
 
     # Every other pose tries a step each way, while its neighbours keep their speeds.
     speed = np.maximum(highest / _MONOTONE, lowest)
     poses = np.arange(len(speed))
     for step in _SEARCH_STEPS:
         for parity in (0, 1):
-            change = step * highest * (poses % 2 == parity)
+            change = np.where(poses % 2 == parity, step * highest, 0)
             trials = np.clip([speed, speed - change, speed + change], lowest, highest)
             costs = np.pad(cost(trials[:, :-1], trials[:, 1:]), ((0, 0), (1, 1)))
-            speed = trials[(costs[:, :-1] + costs[:, 1:]).argmin(axis=0), poses]
+            beside_each_pose = costs[:, :-1] + costs[:, 1:]
+            speed = trials[beside_each_pose.argmin(axis=0), poses]
     return speed[:, None] * heading
+
+
+def _squared_acceleration(segments: Segments, own: Array, other: Array, sideways: Array, tolerance: float) -> Array:
+    """At one end of each segment, from the speeds along it at that end and the other, and the speed across it there."""
+    forwards = (6 * segments.speed - 4 * own - 2 * other) / segments.span
+    swing = 4 * sideways / (_swing_share(sideways, segments.span, tolerance) * segments.span)
+    return forwards**2 + np.maximum(swing - _EASY_SWING, 0) ** 2
 
 
 def _speed_range(segments: Segments, heading: Array, tolerance: float, ends: Ends) -> tuple[Array, Array]:
@@ -175,7 +190,7 @@ def _speed_range(segments: Segments, heading: Array, tolerance: float, ends: End
     leaving, arriving = (np.where(cosine > 0, limit, 0) for cosine in segments.along(heading))
     highest = np.minimum(np.append(leaving, np.inf), np.append(np.inf, arriving))
 
-    stopping = np.pad(6 * segments.speed / segments.span, 1)
+    stopping = np.pad(6 * segments.speed / segments.span, 1)  # the acceleration of a cubic from rest to rest
     highest[segments.corners() & (np.maximum(stopping[:-1], stopping[1:]) < _EASY_STOP)] = 0
 
     lowest = np.zeros(len(highest))
@@ -202,11 +217,13 @@ def _swings(segments: Segments, velocity: Array, tolerance: float) -> list[tuple
     Along the segment the motion stays that cubic's. Across it, a swing at each end dies away by one of these nodes.
     """
     rows = np.flatnonzero(segments.bow(velocity) > tolerance)
+    if not len(rows):
+        return []
     span, length, direction = segments.span[rows, None], segments.length[rows, None], segments.direction[rows]
     leaving, arriving = (speed[rows, None] for speed in segments.along(velocity))
     swing_out, swing_in = (part[rows] for part in segments.across(velocity))
     share = _swing_share(np.maximum(norm(swing_out), norm(swing_in))[:, None], span, tolerance)
-    share[np.abs(share - 0.5) < 0.01] = 0.49  # or the two nodes would all but coincide
+    share[np.abs(share - 0.5) < _NEARLY_HALF] = 0.5 - _NEARLY_HALF
 
     nodes = []
     for s in (share, 1 - share):

@@ -127,13 +127,18 @@ def test_an_unreachable_path_gives_the_first_time_that_fails(cli, circle, tmp_pa
     ],
 )
 def test_a_hopeless_path_is_refused_early_and_for_its_one_reason(circle, monkeypatch, tmp_path, kind, given):
-    attempts, attempt = [], planner._attempt
-    monkeypatch.setattr(planner, "_attempt", lambda *arguments: attempts.append(1) or attempt(*arguments))
+    tried, attempt = set(), planner.attempt
+
+    def counted(world, collision_model, curve, request, slow_down):
+        tried.add(curve)
+        return attempt(world, collision_model, curve, request, slow_down)
+
+    monkeypatch.setattr(planner, "attempt", counted)
     if "scene" in given:
         (tmp_path / "cell.xml").write_text(given["scene"])
         given = {"scene": tmp_path / "cell.xml"}
     refusal = pliant.transfer(circle(), base=ORIGIN, **given)
-    assert {violation.kind for violation in refusal.verdict.violations} == {kind} and len(attempts) <= 14
+    assert {violation.kind for violation in refusal.verdict.violations} == {kind} and 0 < len(tried) <= 14
 
 
 def test_an_overload_is_not_traded_for_other_violations_in_a_search(circle):

@@ -1,49 +1,28 @@
-"""What the contact workflows share: a run's policy and task, and robots set up to perform it."""
+"""What the commands that take a task or a run share: the task under its settings, and the user's robot for it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Self
 
-import numpy as np
-
-from pliant import poses
-from pliant.arrays import Array
-from pliant.errors import InputError, PliantError
-from pliant.models.robot import load_robot
-from pliant.models.tool import ROD
-from pliant.models.world import World, assemble
-from pliant.policies.enac.neuron import Neuron
-from pliant.policies.ppo.network import Actor
+from pliant.models.limits import LimitSettings
+from pliant.models.world import World
+from pliant.policies.policy import policy_of as policy_of  # MOVED
+from pliant.policies.reuse import task_of_run, trained_policy
 from pliant.policies.run import Run
-from pliant.toolkit.control.admittance import AdmittanceSettings
-from pliant.toolkit.control.servo import ServoSettings
-from pliant.toolkit.control.stability import Stability
-from pliant.toolkit.kinematics import POSITION
+from pliant.poses import PoseLike
+from pliant.settings import Values
 from pliant.toolkit.tasks.catalogue import TaskLike, file_named
-from pliant.toolkit.tasks.contact.rigging import rig_up, stiffest
-from pliant.toolkit.tasks.contact.simulation import (
-    Policy,
-    Rig,
-    Simulation,
-    SimulationSettings,
-    fixed_coordinates,
-    torque_gains,
-)
-from pliant.toolkit.tasks.contact.task import ContactTask, Trace
+from pliant.toolkit.tasks.motion import ToolMotion
+from pliant.toolkit.tasks.task import PlacedRobot, Task
 from pliant.transfer.checks.settings import CheckSettings
-from pliant.transfer.planning import planner
-from pliant.transfer.planning.settings import PathSettings, PlacementSettings, TimingSettings
-from pliant.transfer.planning.skill_path import contact_waypoints
-from pliant.transfer.planning.solution import Request, Solution
-from pliant.transfer.playback.robustness import Skill
+from pliant.transfer.from_tool_path import Searched, place_for
 from pliant.workflows.options import Options, Target
 
 RunLike = str | Path | Run
 
 
 def open_run(source: RunLike) -> Run:
-    """No code is executed. `Run.with_task` does that."""
+    """The run itself, or the one in a folder. No code is executed: `Run.with_task` does that."""
     return source if isinstance(source, Run) else Run.load(source)
 
 
@@ -52,87 +31,92 @@ def run_inputs(run: Run, task: TaskLike | None) -> list[object]:
     return [run.folder, file_named(task), file_named(run.task)]
 
 
-def policy_of(algo: str, weights: dict[str, Array]) -> Policy:
-    """A stored policy without its exploration. It runs on NumPy."""
-    if algo == "ppo":
-        return Actor.of(weights)
-    if algo != "enac" or set(weights) != set(Neuron._fields):
-        raise InputError(f"This pliant cannot run the weights of a {algo!r} policy. Upgrade pliant, or train again.")
-    return Neuron(**weights).mean
+def configure(task: Task, given: Values, inherited: Values | None = None) -> tuple[Task, Options]:
+    """The task under the settings in force, which are `given` over `inherited` over the defaults; and those."""
+    options = Options(given, task.own_settings, inherited)
+    own_settings = None if task.own_settings is None else options[type(task.own_settings)]
+    return task.configured(options.values(), own_settings), options
 
 
-def request(options: Options, moves: Literal["base", "task"] | None, slow_down: float = 1.0) -> Request:
-    sections = (options[PathSettings], options[PlacementSettings], options[TimingSettings], options[CheckSettings])
-    return Request(moves, slow_down, options[ServoSettings].rate_hz, *sections)
+def configure_run(run: Run, given: Values) -> tuple[Task, Options]:
+    """As `configure`, for a run's task and over the run's settings."""
+    return configure(task_of_run(run), given, run.settings)
 
 
 @dataclass(frozen=True, eq=False)
-class Setup:
-    """A contact task under some settings, with a policy for it and the robot that the policy was trained on."""
+class ChosenRobot:
+    """A command's options as a task's `RobotChoice`, where each method is described."""
 
+    target: Target
     options: Options
-    policy: Policy
-    trained_on: tuple[World, Array] | None = None
-    """The placed world and its posture, unless that is the task's own robot."""
-
-    @classmethod
-    def of(cls, run: Run, given: dict[str, Any]) -> Self:
-        trained_on = run.world and (run.world, run.record["posture"])
-        return cls(Options(given, run.contact_task(), run.settings), policy_of(run.algo, run.weights), trained_on)
 
     @property
-    def task(self) -> ContactTask:
-        return self.options[ContactTask]
+    def robot(self) -> str | Path | None:
+        return self.target.robot
 
-    def rig(self, world: World, posture: Array | None = None, randomize: bool = False) -> tuple[Rig, Stability]:
-        sections = (self.options[AdmittanceSettings], self.options[SimulationSettings], self.options[ServoSettings])
-        return rig_up(self.task, world, *sections, posture, randomize)
+    @property
+    def base(self) -> PoseLike | None:
+        return self.target.base
 
-    def home(self, task_frame: poses.PoseLike | None = None) -> tuple[World, Array | None]:
-        """The robot that was trained on, and its posture. The task's own robot moves with the task frame."""
-        if self.trained_on:
-            return self.trained_on
-        frame = np.eye(4) if task_frame is None else poses.parse(task_frame, "The task frame")
-        world = assemble(load_robot(self.task.robot), scene=self.task.scene)
-        if torque_gains(world) is None:
-            raise InputError(f"A task's own robot is two-link or gantry. Train on {world.robot} with --robot instead.")
-        return world.placed(frame @ self.task.mount, frame), None
+    @property
+    def task_frame(self) -> PoseLike | None:
+        return self.target.task_frame
 
-    def episode(self, policy: Policy) -> Trace:
-        """Of `policy` on the robot that was trained on, in the nominal scene."""
-        simulation = Simulation(self.task, self.rig(*self.home())[0], 1)
-        simulation.reset([self.task])
-        return simulation.run(policy).episode(0)
+    @property
+    def given(self) -> set[str]:
+        return {option for option, value in vars(self.target).items() if value is not None}
 
-    @cached_property
-    def skill(self) -> Skill:
-        return Skill(self.policy, self.episode(self.policy), self.options[SimulationSettings].action_period)
+    @property
+    def alters_model(self) -> bool:
+        return any(key.startswith(("tool.", "robot.")) for key in self.options.given)
 
-    def world(self, target: Target) -> World:
-        return target.world(self.options, ROD, self.task.scene).configured(self.task.configure)
+    @property
+    def searched(self) -> Searched:
+        """What a place is to be found for: the base, or with a given base the task, unless both are given."""
+        if self.base is None:
+            return "base"
+        return "task" if self.task_frame is None else None
 
-    def solve(self, target: Target, slow_down: float = 1.0) -> tuple[Solution, tuple[int, int]]:
-        """The skill's trajectory on `target`, and the samples at which the task begins and ends."""
-        world, axis = self.world(target), poses.pointing(self.task.tool_axis)[:3, 2]
-        stiffness = None if world.latched else stiffest(world, [self.task.configure])
-        asked = request(
-            self.options, "base" if target.base is None else "task" if target.task_frame is None else None, slow_down
-        )
-        oriented = fixed_coordinates(world) != POSITION
-        waypoints, times = contact_waypoints(self.skill.episode, axis, stiffness, asked.rate_hz, oriented)
-        solution = planner.solve(world, waypoints, replace(asked, path=replace(asked.path, free_spin=True)))
-        first, last = (solution.lead + round(time * solution.slow_down * asked.rate_hz) for time in times)
-        return solution, (first, last)
+    def require_unused(self, reason: str, *allowed: str) -> None:
+        self.target.require_unused(reason, *allowed)
 
-    def staged(self, target: Target) -> tuple[World, Array | None]:
-        """The world and posture in which to simulate `target`: the robot that was trained on, or one placed anew."""
-        if str(target.robot) == self.task.robot or (target.robot is None and not self.trained_on):
-            target.require_unused(f"the {self.task.robot} arm is part of the task", "robot", "task_frame")
-            return replace(self, trained_on=None).home(target.task_frame)
-        if target.robot is None:
-            target.require_unused("without --robot, the robot stands as it was trained")
-            return self.home()
-        solution, (first, last) = self.solve(target)
-        if solution.verdict.violations:
-            raise PliantError(f"{solution.world.robot} cannot follow this skill: {solution.verdict.violations[0]}")
-        return solution.world, solution.trajectory.joints[first : last + 1]
+    def without(self, *options: str) -> Self:
+        return replace(self, target=replace(self.target, **dict.fromkeys(options)))
+
+    def build(self, default_robot: str | None, default_tool: Path | None, task_scene: str | Path | None) -> World:
+        target = replace(self.target, robot=self.robot or default_robot)
+        return target.world(self.options, default_tool, task_scene)
+
+    def narrowed(self, world: World) -> World:
+        limits = world.limits.changed(self.options[LimitSettings])
+        return replace(world, limits=limits, waived=self.options[CheckSettings].waive)
+
+    def placed_for(self, motion: ToolMotion) -> PlacedRobot:
+        return place_for(motion, self.searched, self.options.values())
+
+
+class Setup:  # MOVED to AdmittanceTask: `configure_run(run, {})[0]`, and `trained_policy(run)` for its `skill`
+    def __init__(self, task, options, policy=None):  # noqa: ANN001, ANN204
+        self._task, self.options, self._policy, self.task = task, options, policy, task.definition
+
+    @classmethod
+    def of(cls, run, given):  # noqa: ANN001, ANN206
+        return cls(*configure_run(run, given), trained_policy(run))
+
+    @property
+    def skill(self):  # noqa: ANN201
+        self._skill = getattr(self, "_skill", None) or self._task.skill(self._policy)
+        return self._skill
+
+    def rig(self, world, posture=None, randomize=False):  # noqa: ANN001, ANN201
+        return self._task.rig(PlacedRobot(world, posture), randomize)
+
+    def home(self):  # noqa: ANN201
+        return self.staged(Target())
+
+    def world(self, target):  # noqa: ANN001, ANN201
+        return self._task.world(ChosenRobot(target, self.options))
+
+    def staged(self, target):  # noqa: ANN001, ANN201
+        robot = self._task.set_up(ChosenRobot(target, self.options), self._policy)
+        return robot.world, robot.posture

@@ -1,35 +1,46 @@
 """`pliant view`."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import NamedTuple
 
 from pliant import storage
+from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.outputs import files_among, require_new_file
+from pliant.policies.reuse import trained_policy
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
 from pliant.progress import in_notebook, progress_bar
-from pliant.report import opengl
+from pliant.report import opengl, video
 from pliant.report.clip import Clip
 from pliant.report.page import Animation, Figure, Page, embedded
 from pliant.report.player import player
 from pliant.report.stage import Stage
+from pliant.settings import Values
 from pliant.toolkit.tasks.catalogue import TaskLike, file_named
-from pliant.toolkit.tasks.reaching.settings import is_reaching
+from pliant.toolkit.tasks.task import EvaluationRequest
 from pliant.transfer.plan import Plan
 from pliant.workflows import clips
-from pliant.workflows.checking import open_plan
-from pliant.workflows.evaluating import evaluate
 from pliant.workflows.options import Options, Settings, Target, gather, require_seed
-from pliant.workflows.reaching import tour
-from pliant.workflows.results import Evaluation
+from pliant.workflows.plans import open_plan
 from pliant.workflows.showing import Shown
-from pliant.workflows.skills import open_run
+from pliant.workflows.skills import ChosenRobot, configure_run
 
-_VIDEOS = {  # suffix: (writer, media type, the most seconds)
-    ".mp4": (opengl.write_mp4, "video/mp4", 3600),
-    ".gif": (opengl.write_gif, "image/gif", 60),
+Viewable = str | Path | Run | Plan | clips.Moved
+
+
+class _VideoFormat(NamedTuple):
+    write: Callable[[Path, Iterable[Array]], None]
+    media_type: str
+    longest: int
+    """Seconds."""
+
+
+_VIDEOS = {
+    ".mp4": _VideoFormat(video.write_mp4, "video/mp4", 3600),
+    ".gif": _VideoFormat(video.write_gif, "image/gif", 60),
 }
 
 
@@ -39,20 +50,23 @@ class View(Shown):
     path: Path | None
     ok = True
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return {"ok": True, "seconds": self.clip.seconds, "path": self.path and str(self.path)}
 
     def __str__(self) -> str:
-        return f"{self.clip.title}: {self.clip.seconds:.1f} s" + f", written to {self.path}" * bool(self.path)
+        text = f"{self.clip.title}: {self.clip.seconds:.1f} s"
+        return text if self.path is None else f"{text}, written to {self.path}"
 
     def page(self) -> Page:
-        if self.path and (video := _VIDEOS.get(self.path.suffix.lower())):
-            return Page(self.clip.title, figures=[Figure("", "", embedded(self.path.read_bytes(), video[1]), True)])
+        """The video that was written, or else the clip in a player."""
+        if self.path and (kind := _VIDEOS.get(self.path.suffix.lower())):
+            film = embedded(self.path.read_bytes(), kind.media_type)
+            return Page(self.clip.title, figures=[Figure("", "", film, True)])
         return Page(self.clip.title, animation=Animation("", player(self.clip)))
 
 
 def view(
-    source: str | Path | Run | Plan | clips.Moved,
+    source: Viewable,
     out: str | Path | None = None,
     *,
     robot: str | Path | None = None,
@@ -76,45 +90,59 @@ def view(
     """
     require_seed(seed)
     out = None if out is None else Path(out)
-    if out and out.suffix.lower() not in (*_VIDEOS, ".html"):
-        raise InputError(f"Cannot tell what to write from the name {out}. End it in .mp4, .gif or .html.")
-    if out:
+    if out is not None:
+        if out.suffix.lower() not in (*_VIDEOS, ".html"):
+            raise InputError(f"Cannot tell what to write from the name {out}. End it in .mp4, .gif or .html.")
         require_new_file(out, overwrite, [source, file_named(task), *files_among(robot, tool, scene, config)])
-    clip = _clip(source, Target(robot, site, tool, scene, base, task_frame), gather(settings, config), seed, task)
-    if out and out.suffix.lower() == ".html":
-        with storage.new_file(out) as file:
-            file.write_text(View(clip, None).page().html(), "utf-8")
-    elif out:
-        write = _VIDEOS[out.suffix.lower()][0]
-        stage = _staged(clip, out.suffix.lower())
-        with storage.new_file(out) as file, progress_bar("Filming", len(stage.tool), progress) as update:
-            write(file, opengl.frames(stage, lambda done: update(done, "")))
+    target, given = Target(robot, site, tool, scene, base, task_frame), gather(settings, config, "view")
+    clip = _clip(source, target, given, seed, task)
+    if out is not None:
+        _write(clip, out, progress)
     elif not in_notebook():
-        opengl.open_window(_staged(clip, ".mp4"))
+        opengl.open_window(_staged(clip, _VIDEOS[".mp4"]))
     return View(clip, out)
 
 
-def _staged(clip: Clip, suffix: str) -> Stage:
-    if clip.seconds > (most := _VIDEOS[suffix][2]):
-        raise InputError(f"The motion lasts {clip.seconds:.0f} s, and {most} s is the most. Write it as .html instead.")
+def _write(clip: Clip, out: Path, progress: bool) -> None:
+    if out.suffix.lower() == ".html":
+        with storage.new_file(out) as file:
+            file.write_text(View(clip, None).page().html(), "utf-8")
+        return
+    kind = _VIDEOS[out.suffix.lower()]
+    stage = _staged(clip, kind)
+    with storage.new_file(out) as file, progress_bar("Filming", len(stage.tool), progress) as update:
+        kind.write(file, opengl.frames(stage, lambda done: update(done, "")))
+
+
+def _staged(clip: Clip, kind: _VideoFormat) -> Stage:
+    """The clip at the rate of a film. Raises if it is too long for this kind of video."""
+    if clip.seconds > kind.longest:
+        raise InputError(
+            f"The motion lasts {clip.seconds:.0f} s, and {kind.longest} s is the most. Write it as .html instead."
+        )
     return Stage(clip.filmed(opengl.RATE_HZ))
 
 
-def _clip(source: Any, target: Target, given: dict[str, Any], seed: int, task: TaskLike | None) -> Clip:
-    path = Path(source) if isinstance(source, str | Path) else None
-    if isinstance(source, Run) or (path and (path / "run.json").is_file()):
-        run = open_run(source).with_task(task)
-        if is_reaching(run.task):
-            return clips.of_motion(f"{run.task} on {run.robot}", *tour(run, target, given, seed))
-        return clips.of_result(cast(Evaluation, evaluate(run, **vars(target), settings=given)))
-    if path and not path.is_dir():
-        world, motion = target.joint_file(path, Options(given))
-        return clips.of_motion(f"{path.name} on {world.robot}", world, motion)
+def _clip(source: Viewable, target: Target, given: Values, seed: int, task: TaskLike | None) -> Clip:
+    if isinstance(source, str | Path) and Path(source, "run.json").is_file():
+        source = Run.load(source)
+    if isinstance(source, Run):
+        return _clip_of_run(source.with_task(task), target, given, seed)
+    if isinstance(source, str | Path) and not Path(source).is_dir():
+        world, motion = target.joint_file(source, Options(given))
+        return clips.of_motion(f"{Path(source).name} on {world.robot}", world, motion)
     target.require_unused("a plan or a result holds its own world")
     if given:
         raise InputError(f"{next(iter(given))} does not apply: a plan or a result is shown as it is. Leave it out.")
-    if path or isinstance(source, Plan):
+    if isinstance(source, str | Path | Plan):
         plan = open_plan(source)
         plan.require_intact()
         return clips.of_motion(f"The plan on {plan.world.robot}", plan.world, plan.trajectory)
-    return clips.of_result(cast(clips.Moved, source))
+    return clips.of_result(source)
+
+
+def _clip_of_run(run: Run, target: Target, given: Values, seed: int) -> Clip:
+    task, options = configure_run(run, given)
+    request = EvaluationRequest("policy", None, seed, as_trained=configure_run(run, {})[0])
+    preview = task.preview(ChosenRobot(target, options), trained_policy(run), request)
+    return clips.of_motion(f"{task.title} on {preview.world.robot}", preview.world, preview.trajectory, preview.frames)

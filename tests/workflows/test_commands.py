@@ -14,7 +14,7 @@ import pytest
 import pliant
 from pliant import poses
 from pliant.toolkit.collision.model import CollisionModel
-from pliant.toolkit.tasks.catalogue import find_task
+from pliant.toolkit.tasks.user.loading import load_definition
 from pliant.toolkit.trajectory import Trajectory
 from pliant.transfer.checks.checker import check
 from tests.inputs import ARMS
@@ -138,7 +138,7 @@ def test_a_users_task_on_a_users_arm(cli, tmp_path):
 
 
 def test_a_reward_that_is_not_finite_stops_training_and_writes_nothing(tmp_path):
-    class Broken(type(find_task(WIPE))):
+    class Broken(type(load_definition(WIPE))):
         def reward(self, trace):
             return np.where(trace.t > 2, np.nan, trace.force[..., 0])
 

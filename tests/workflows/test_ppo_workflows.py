@@ -140,15 +140,17 @@ def test_two_processes_learn_what_one_process_with_two_devices_does(tmp_path):
         cluster = {"cluster.coordinator": f"127.0.0.1:{probe.getsockname()[1]}", "cluster.processes": 2}
     script = """
 import sys, jax, numpy as np
-from pliant.policies.ppo import settings as ppo_settings
-from pliant.policies.ppo import training as ppo_training
-from pliant.policies.ppo import reach_course
-from pliant.toolkit.tasks.reaching.batch import Reach
-from pliant.workflows import options, ppo_training as workflow, reaching
-given = options.Options(options.parse_assignments(sys.argv[2:]))
-workflow.join(given[ppo_settings.ClusterSettings], reaching=True)
-settings, arm = given[ppo_settings.PpoSettings], reaching.arm_for("reach-joints", given, options.Target("two-link"))
-record = ppo_training.train(reach_course.ReachCourse(Reach(arm), settings, 0), settings, 0)[1]
+from pliant.policies.ppo import reach_course, training
+from pliant.policies.ppo.cluster import join_cluster
+from pliant.policies.ppo.settings import ClusterSettings, PpoSettings
+from pliant.settings import parse_assignments
+from pliant.toolkit.tasks.catalogue import task_named
+from pliant.workflows.options import Target
+from pliant.workflows.skills import ChosenRobot, configure
+task, options = configure(task_named("reach-joints"), parse_assignments(sys.argv[2:]))
+join_cluster(options[ClusterSettings], task.runs_on_jax)
+settings, robot = options[PpoSettings], task.set_up(ChosenRobot(Target("two-link"), options), None)
+record = training.train(reach_course.ReachCourse(task.jax_batch(robot), settings, 0), settings, 0)[1]
 np.savez(sys.argv[1], devices=[jax.device_count(), jax.local_device_count()], **record)
 """
 

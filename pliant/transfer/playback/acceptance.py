@@ -3,7 +3,7 @@
 The checker judges the samples that are to be sent. This judges what came of sending them, in simulation or on a robot.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
@@ -12,7 +12,7 @@ from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.kinematics import Chain
-from pliant.toolkit.tasks.contact.door import Door
+from pliant.toolkit.tasks.bounds import ScoreBound
 from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.transfer.checks.verdict import Violation
 from pliant.transfer.plan import Plan
@@ -25,8 +25,6 @@ _EARLY_OR_LATE = 0.25
 """Seconds by which a planned load may come early or late, as for the force guard."""
 _LEAST_SHARE = 0.5
 """A planned force counts as met if this share of it is measured."""
-_OPEN_ENOUGH = 0.8
-"""The share of its reference's swing through which a door must have opened."""
 
 
 def judge_playback(
@@ -46,32 +44,25 @@ def judge_playback(
     found = [_off_path(plan, playback, yielding), *_short_of_goal(plan, playback)]
     if force_guard is not None:
         found.append(_too_much_force(plan, playback, force_guard))
-    if task is None and not in_air:  # a task's own scores say how much force is enough
+    if not in_air and task is None:  # a task's own scores say how much force is enough
         found.append(_too_little_force(plan, playback))
-    violations = [violation for violation in found if violation]
-    if task is not None and not in_air:
+    if not in_air and task is not None:
         remedy = "The scene is not as planned, or the skill is poor. Calibrate and transfer again, or train for longer."
-        violations += judge_scores(task, playback.scores(plan, task), remedy, plan.task_span[1] / plan.rate_hz)
+        task_end = plan.task_span[1] / plan.rate_hz
+        found += missed_bounds(task.acceptance_bounds(), playback.scores(plan, task), remedy, task_end)
+    violations = [violation for violation in found if violation is not None]
     return sorted(violations, key=lambda violation: violation.time)
 
 
-def judge_scores(task: ContactTask, scores: Mapping[str, float], remedy: str, time: float) -> list[Violation]:
-    """Those of an episode's scores that miss the task's bounds. `time` is when the episode ends."""
-    violations = []
-    if not scores[task.error] <= task.tolerance_n:
-        cause = f"{task.error} is beyond the task's tolerance. {remedy}"
-        violations.append(Violation("task", None, time, scores[task.error], task.tolerance_n, "N", cause))
-    if isinstance(task, Door) and not scores["opening_deg"] >= (least := _least_opening_deg(task)):
-        cause = f"opening_deg is too small: the door has not opened. {remedy}"
-        violations.append(Violation("task", None, time, scores["opening_deg"], least, "deg", cause))
-    return violations
-
-
-def _least_opening_deg(door: Door) -> float:
-    """A door that stays shut is not strained, so its error alone would pass it."""
-    start, end = (door.reference(np.array([0, door.duration]))[:, :2] - door.hinge) @ [1, 1j]
-    swing_deg = float(abs(np.angle(end / start, deg=True)))
-    return _OPEN_ENOUGH * min(swing_deg, 90)
+def missed_bounds(
+    bounds: Iterable[ScoreBound], scores: Mapping[str, float], remedy: str, time: float
+) -> list[Violation]:
+    """One violation for each of a task's bounds that an episode's scores miss. `time` is when the episode ends."""
+    return [
+        Violation("task", None, time, scores[bound.score], bound.limit, bound.unit, f"{bound.failure} {remedy}")
+        for bound in bounds
+        if not bound.is_met(scores[bound.score])
+    ]
 
 
 def allowed_deviation(plan: Plan) -> float:
@@ -82,7 +73,8 @@ def allowed_deviation(plan: Plan) -> float:
     """
     joints, chain = plan.trajectory.joints, Chain.of(plan.world)
     acceleration = np.diff(joints, 2, axis=0) * plan.rate_hz**2
-    smoothed = joints[1:-1] + acceleration / ServoSettings().gains[0]
+    frequency_squared, _ = ServoSettings().gains
+    smoothed = joints[1:-1] + acceleration / frequency_squared
     cut = norm(chain.forward(smoothed)[:, :3, 3] - chain.forward(joints[1:-1])[:, :3, 3])
     return PATH_TOLERANCE + float(cut.max(initial=0))
 
@@ -100,7 +92,9 @@ def _off_path(plan: Plan, playback: Playback, yielding: float) -> Violation | No
 
 
 def _too_much_force(plan: Plan, playback: Playback, force_guard: float) -> Violation | None:
-    load = maximum_filter1d(norm(planned_force(plan)), _window(plan))
+    """Compares each sample with the largest load that is planned near its time."""
+    window = 1 + 2 * round(_EARLY_OR_LATE * plan.rate_hz)
+    load = maximum_filter1d(norm(planned_force(plan)), window)
     allowed = load[_samples(plan, playback)] + force_guard
     force = norm(playback.trace.force)
     if (force <= allowed).all():
@@ -144,10 +138,6 @@ def _short_of_goal(plan: Plan, playback: Playback) -> list[Violation]:
             remedy = f"The arm stops too far from the plan's last {name} to be within the goal's tolerance. Go slower."
             violations.append(Violation("task", None, float(plan.trajectory.t[-1]), miss, room, unit, remedy))
     return violations
-
-
-def _window(plan: Plan) -> int:
-    return 1 + 2 * round(_EARLY_OR_LATE * plan.rate_hz)
 
 
 def _samples(plan: Plan, playback: Playback) -> Array:

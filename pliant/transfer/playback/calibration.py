@@ -1,53 +1,32 @@
-"""What a playback's log says of the servo's lag, the force reading and the scene, and how surely."""
+"""What a playback's log says of the servo's lag, the force reading and the scene, and how surely.
+
+The probe that begins a playback presses the scene gently, which gives its stiffness and its place, and shows what the
+robot's force reading means. The task then makes estimates of its own settings from that, and from the task phase.
+"""
 
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.optimize import least_squares
 
-from pliant import poses
-from pliant.arrays import Array, norm
+from pliant.arrays import Array
 from pliant.toolkit.control.servo import ServoSettings
-from pliant.toolkit.tasks.contact.door import Door
 from pliant.toolkit.tasks.contact.task import ContactTask
-from pliant.toolkit.tasks.contact.wall import Wall
+from pliant.toolkit.tasks.estimates import Estimate as Estimate
+from pliant.toolkit.tasks.estimates import SceneMeasurement
+from pliant.toolkit.trajectory import TASK
 from pliant.transfer.drivers.sunrise.lag_fit import fit_lag
 from pliant.transfer.plan import Plan
-from pliant.transfer.playback.contact import Contact, Spring, delayed, fit_spring, in_task_frame, standard_error
+from pliant.transfer.playback.contact import Contact, Spring, delayed, fit_spring, in_task_frame
 from pliant.transfer.playback.log import Log
 from pliant.transfer.playback.sensing import Flange
 from pliant.transfer.playback.settings import SensorSettings
 
 _SLOW = 0.02
 """m/s into a surface, above which its damping and the reading's delay would pass for stiffness."""
-_PLACE, _SHARE = 0.001, 0.1
-"""A length is determined if it is known to this many metres, and any other quantity to this share of itself."""
-
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float | tuple[float, float] | None
-    """None if the log says nothing about it."""
-    error: float | None
-    """Two standard errors, from the scatter about the fit. It cannot show a bias of the robot's sensors."""
-    unit: str
-    planned: float | tuple[float, float]
-
-    @property
-    def determined(self) -> bool:
-        if self.value is None or self.error is None:
-            return False
-        return bool(self.error <= (_PLACE if self.unit == "m" else _SHARE * np.abs(self.value).max()))
-
-    def __str__(self) -> str:
-        def shown(value: float | tuple[float, float]) -> str:
-            return ", ".join(f"{number:.5g}" for number in np.ravel(value))
-
-        found = "not seen in this log" if self.value is None else f"{shown(self.value)} ± {self.error:.2g} {self.unit}"
-        doubt = "; too uncertain to use" * (self.value is not None and not self.determined)
-        return f"{found} (planned: {shown(self.planned)}){doubt}"
+_FLANGE_BONUS = 0.1
+"""Added to the alignment of a reading in the flange's axes. The server's source suggests those, so they win a tie."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,104 +39,107 @@ class Findings:
     """Depth and force along the push, and the line through them."""
 
 
+class _Sensed(NamedTuple):
+    """A log's readings under one meaning of the raw force."""
+
+    sensor: SensorSettings | None
+    """None if no meaning fits the probe."""
+    points: Array
+    forces: Array
+    """Both (time, 3) in the world, and of the same moments. The forces are zeroed."""
+
+
 def calibrate(
     plan: Plan, task: ContactTask | None, log: Log, air: bool, servo: ServoSettings, assumed_lag: float
 ) -> Findings:
-    """`task` is as it was planned."""
-    lag = fit_lag(log, plan.world.limits, servo)
-    doubt = lag and max(2 * lag.error, 0 if lag.trustworthy else lag.misfit * lag.time_constant)
-    found = (lag and lag.time_constant, doubt)
-    estimates = {"lag.time_constant": Estimate(*found, "s", assumed_lag)}
-    if (contact := Contact.of(plan)) is None:
+    """What the log of a playback of `plan` shows. `task` is as it was planned; in the `air` only the lag is seen."""
+    estimates = {"lag.time_constant": _lag_estimate(plan, log, servo, assumed_lag)}
+    contact = Contact.of(plan)
+    if contact is None:
         return Findings(estimates, None, None)
 
     log = log[log.fresh & (not air)]
-    sensor, points, forces = _best_reading(plan, contact, log, servo.delay)
-    depth, rows = (points - contact.point) @ contact.push, _probing(log, contact)
-    if isinstance(task, Wall) and len(log) > 1:  # flat and even, so the whole playback tells of it
-        rows = (log.phase != "zero") & (np.abs(np.gradient(depth, log.t)) < _SLOW) & (np.cumsum(rows) > 0)
-    spring = fit_spring(contact, points[rows], forces[rows]) if sensor else None
-    stiffness = (spring.stiffness, 2 * spring.stiffness_error) if spring else (None, None)
-    offset = Estimate(*((spring.offset, 2 * spring.offset_error) if spring else (None, None)), "m", 0.0)
-    known = isinstance(task, Wall | Door)
-    estimates[f"{task.section if task and known else 'contact'}.stiffness"] = Estimate(
-        *stiffness, "N/m", contact.stiffness
+    sensed = _best_reading(plan, contact, log, servo.delay)
+    depth = (sensed.points - contact.point) @ contact.push
+    pressing = _probe_rows(log, contact)
+    if task is not None and task.has_uniform_surface and len(log) > 1:
+        since_probe = np.cumsum(pressing) > 0
+        slow = np.abs(np.gradient(depth, log.t)) < _SLOW
+        pressing = since_probe & slow & (log.phase != "zero")
+    spring = None
+    if sensed.sensor is not None:
+        spring = fit_spring(contact, sensed.points[pressing], sensed.forces[pressing])
+
+    measured = _measurement(plan, contact, log, sensed, spring)
+    estimates |= measured.contact_estimates() if task is None else task.calibration_estimates(measured)
+    if spring is None:
+        return Findings(estimates, sensed.sensor, None)
+    return Findings(estimates, sensed.sensor, (depth[pressing], sensed.forces[pressing] @ contact.push, spring))
+
+
+def _lag_estimate(plan: Plan, log: Log, servo: ServoSettings, assumed: float) -> Estimate:
+    """Where the model of the lag fits badly, the error is at least that misfit."""
+    lag = fit_lag(log, plan.world.limits, servo)
+    if lag is None:
+        return Estimate(None, None, "s", assumed)
+    error = 2 * lag.error
+    if not lag.trustworthy:
+        error = max(error, lag.misfit * lag.time_constant)
+    return Estimate(lag.time_constant, error, "s", assumed)
+
+
+def _measurement(plan: Plan, contact: Contact, log: Log, sensed: _Sensed, spring: Spring | None) -> SceneMeasurement:
+    in_task = log.phase == TASK
+    position, force = in_task_frame(plan.world, sensed.points[in_task], sensed.forces[in_task])
+    return SceneMeasurement(
+        plan.world,
+        stiffness=None if spring is None else spring.stiffness,
+        stiffness_error=None if spring is None else 2 * spring.stiffness_error,
+        offset=None if spring is None else spring.offset,
+        offset_error=None if spring is None else 2 * spring.offset_error,
+        planned_stiffness=contact.stiffness,
+        t=log.t[in_task],
+        position=position,
+        force=force,
     )
-    if isinstance(task, Wall):
-        estimates["wall.position"] = replace(
-            offset, value=spring and task.position + spring.offset, planned=task.position
-        )
-    else:
-        estimates["contact.offset"] = offset
-    if isinstance(task, Door):
-        held = (log.phase == "task") & (spring is not None)
-        hinge = poses.apply(poses.inverse(plan.world.frame), plan.world.posed().joint("scene/hinge").xanchor)
-        estimates |= _door(
-            task,
-            (float(hinge[0]), float(hinge[1])),
-            log.t[held],
-            *in_task_frame(plan.world, points[held], forces[held]),
-            spring,
-        )
-    return Findings(estimates, sensor, spring and (depth[rows], forces[rows] @ contact.push, spring))
 
 
-def _probing(log: Log, contact: Contact) -> Array:
-    """The rows of the probe, with the braking that turns it round; at a latch, only those in which that is held."""
-    before = np.maximum.accumulate(np.where(log.phase != "brake", np.arange(len(log)), 0))
-    return (log.phase[before] == "probe") & ((log.sample[before] >= 0) | (not contact.latched))
+def _probe_rows(log: Log, contact: Contact) -> Array:
+    """Which rows (time,) are of the probe, with the braking that turns it round; at a latch, only while that holds."""
+    last_unbraked = np.maximum.accumulate(np.where(log.phase != "brake", np.arange(len(log)), 0))
+    probing = log.phase[last_unbraked] == "probe"
+    if contact.latched:
+        return probing & (log.sample[last_unbraked] >= 0)
+    return probing
 
 
-def _best_reading(plan: Plan, contact: Contact, log: Log, delay: int) -> tuple[SensorSettings | None, Array, Array]:
-    """Of the things that the raw force could mean, the one that fits the probe; with the points and zeroed forces."""
-    flange, probing = Flange.of(plan.world), _probing(log, contact)
+def _best_reading(plan: Plan, contact: Contact, log: Log, delay: int) -> _Sensed:
+    """Of the things that the raw force could mean, the one under which it grew most nearly along the probe."""
+    best = _Sensed(None, np.zeros((len(log), 3)), np.zeros((len(log), 3)))
+    probing = _probe_rows(log, contact)
     if not probing.any() or not (log.phase[: probing.argmax()] == "zero").any():
-        return None, np.zeros((len(log), 3)), np.zeros((len(log), 3))
-    starts = np.flatnonzero(np.diff((log.phase == "zero").astype(int), prepend=0, append=0)).reshape(-1, 2)
-    candidates = []
+        return best
+    flange, best_score = Flange.of(plan.world), 0.0
     for axes, acts_on in itertools.product(("flange", "base"), ("robot", "scene")):
         sensor = SensorSettings(acts_on, axes)
         points, unzeroed = flange.sense(log.measured, log.raw, sensor)
-        points, forces = delayed(points, delay), unzeroed.copy()
-        for first, end in starts:
-            forces[first:] = unzeroed[first:] - unzeroed[first:end].mean(0)
-        spring = fit_spring(contact, points[probing], forces[probing])
-        score = (
-            (spring.alignment + 0.1 * (axes == "flange")) if spring and spring.aligned else -1
-        )  # a tie goes to the source
-        candidates.append((score, sensor if score > 0 else None, points, forces))
-    return max(candidates, key=lambda candidate: candidate[0])[1:]
+        sensed = _Sensed(sensor, delayed(points, delay), _zeroed(unzeroed, log))
+        spring = fit_spring(contact, sensed.points[probing], sensed.forces[probing])
+        if spring is None or not spring.aligned:
+            continue
+        score = spring.alignment
+        if axes == "flange":
+            score += _FLANGE_BONUS
+        if score > best_score:
+            best, best_score = sensed, score
+    return best
 
 
-def _door(
-    task: Door, planned: tuple[float, float], t: Array, points: Array, forces: Array, spring: Spring | None
-) -> dict[str, Estimate]:
-    """The handle keeps to a circle, but for the panel's stretch; the torque about its centre gives the damping."""
-    hinge, damping = Estimate(None, None, "m", planned), Estimate(None, None, "N·m·s/rad", task.damping)
-    if spring and len(t) > 50 and np.ptp(points[:, :2], axis=0).max() > 0.01:
-        p, F = points[:, :2], forces[:, :2]
-
-        def stretch(circle: Array) -> Array:
-            radius = norm(p - circle[:2])
-            return radius - circle[2] - ((p - circle[:2]) * F).sum(1) / radius / spring.stiffness
-
-        fit = least_squares(stretch, [*planned, norm(p[0] - planned)], x_scale="jac", gtol=1e-14)
-        hinge = replace(
-            hinge, value=(float(fit.x[0]), float(fit.x[1])), error=float(_errors(fit.jac, fit.fun)[:2].max())
-        )
-
-        arm = p - fit.x[:2]
-        angle, torque = np.unwrap(np.arctan2(arm[:, 1], arm[:, 0])), arm[:, 0] * F[:, 1] - arm[:, 1] * F[:, 0]
-        angle, torque = (gaussian_filter1d(values, 4, mode="nearest") for values in (angle - angle[0], torque))
-        speed = np.gradient(angle, t)
-        terms = np.column_stack([speed, np.gradient(speed, t), angle])[16:-16]
-        weights = np.linalg.lstsq(terms, torque[16:-16])[0]
-        error = _errors(terms, torque[16:-16] - terms @ weights)[0]
-        damping = replace(damping, value=float(weights[0]), error=float(error))
-    return {"door.hinge": hinge, "door.damping": damping}
-
-
-def _errors(J: Array, residual: Array) -> Array:
-    """Two standard errors of each parameter of a least-squares fit."""
-    variance = np.diag(np.linalg.inv(J.T @ J + 1e-18 * np.eye(J.shape[1])))
-    return 2 * standard_error(residual) * np.sqrt(len(residual) * np.abs(variance))
+def _zeroed(forces: Array, log: Log) -> Array:
+    """`forces` (time, 3), each less the mean of the latest stretch in which the reading was zeroed."""
+    zeroing = (log.phase == "zero").astype(int)
+    stretches = np.flatnonzero(np.diff(zeroing, prepend=0, append=0)).reshape(-1, 2)
+    zeroed = forces.copy()
+    for first, end in stretches:
+        zeroed[first:] = forces[first:] - forces[first:end].mean(0)
+    return zeroed

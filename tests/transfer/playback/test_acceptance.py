@@ -9,7 +9,7 @@ import pliant
 from pliant.errors import InputError
 from pliant.toolkit.tasks.contact.door import Door
 from pliant.toolkit.tasks.contact.wall import Wall
-from pliant.transfer.playback.acceptance import judge_scores
+from pliant.transfer.playback.acceptance import missed_bounds
 from tests.inputs import DATA
 from tests.transfer.playback.bench import door, play, swing
 
@@ -74,7 +74,7 @@ def test_the_tolerance_shrinks_with_a_small_force_and_never_grows():
 
 def test_a_door_must_open():
     assert pliant.rehearse(door()).ok
-    (violation,) = judge_scores(Door(), {"radial_peak_n": 0.1, "opening_deg": 20.0}, "", 3.0)
+    (violation,) = missed_bounds(Door().acceptance_bounds(), {"radial_peak_n": 0.1, "opening_deg": 20.0}, "", 3.0)
     assert (violation.value, violation.limit) == (20, 72)
 
 

@@ -1,21 +1,29 @@
-"""What a contact task is. Subclass `ContactTask` to add one; docs/custom.md has an example."""
+"""What defines a contact task. Subclass `ContactTask` to add one; docs/custom.md has an example."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.models.world import Scene
+from pliant.models.world import Scene, World
 from pliant.settings import Section
+from pliant.toolkit.tasks.bounds import ScoreBound
+from pliant.toolkit.tasks.estimates import Estimate, SceneMeasurement
+from pliant.toolkit.trajectory import Trajectory
 
 _TOLERANCE_N = 2.5
 """5% of the 50 N that the paper holds on its wall."""
 _TOLERANCE_SHARE = 0.2
 """Of a target force so small that 2.5 N would let almost anything pass."""
+_CENTRE_POINTS = 3001
+"""At so many times the reference is averaged. Stored policies depend on the result."""
+_SAME_TIME = 1e-9
+"""Seconds by which a sample's time may be rounded."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,17 +41,24 @@ class Trace:
     scene: dict[str, Array]
     """The position of each of the scene's joints, by name."""
 
-    def _map(self, t: Array, function: Any) -> Self:
+    def _map(self, t: Array, function: Callable[[Array], Array]) -> Self:
         scene = {name: function(values) for name, values in self.scene.items()}
         position, force, stiffness, joints = map(function, (self.position, self.force, self.stiffness, self.joints))
         return type(self)(t, position, force, stiffness, joints, scene)
 
     def episode(self, index: int) -> Self:
+        """One episode of a batch."""
         return self._map(self.t, lambda values: values[index])
 
     def between(self, first: int, last: int) -> Self:
         """Samples `first` to `last` of a single episode, with time counted from the first."""
         return self._map(self.t[first : last + 1] - self.t[first], lambda values: values[first : last + 1])
+
+    def trajectory(self, world: World) -> Trajectory:
+        """A single episode as a motion in `world`, with its force in the world's axes."""
+        scene = np.array([self.scene[name] for name in world.scene_joints]).reshape(-1, len(self.t)).T
+        force = self.force @ world.frame[:3, :3].T
+        return Trajectory(self.t, self.joints, force, scene)
 
 
 @dataclass(frozen=True)
@@ -75,8 +90,10 @@ class ContactTask(Section):
     """What divides each entry of the policy's state."""
     action_scale: ClassVar[tuple[float, ...]] = (0.06,)
     """ξ1 of Eq. 15, for each action."""
-    learning: ClassVar[dict[str, Any]] = {}
+    learning: ClassVar[dict[str, object]] = {}
     """Settings of the learner that suit this task better than the general defaults."""
+    has_uniform_surface: ClassVar[bool] = False
+    """Whether the surface is flat and equally stiff all over. Calibration then uses the whole playback."""
 
     @property
     def tolerance_n(self) -> float:
@@ -101,24 +118,45 @@ class ContactTask(Section):
         return {"force": trace.force @ np.array(self.axes[0]), "stiffness": trace.stiffness[..., 0, 0]}
 
     def reward(self, trace: Trace) -> Array:
-        """(..., time). Eq. 18."""
-        return 1000 / (100 + (trace.force @ np.array(self.axes[0]) - self.target_force) ** 2)
+        """The reward (..., time) for holding the target force."""
+        return force_reward(trace.force @ np.array(self.axes[0]) - self.target_force)
 
     def scores(self, trace: Trace) -> dict[str, Array]:
         """Each (...). A score whose name ends in `_n` is better when small; any other, when large."""
         force = trace.force @ np.array(self.axes[0])
-        error = force[..., trace.t >= self.settling - 1e-9] - self.target_force
+        error = force[..., trace.t >= self.settling - _SAME_TIME] - self.target_force
         return {"force_rms_n": np.sqrt((error**2).mean(-1)), "force_peak_n": force.max(-1)}
+
+    def acceptance_bounds(self) -> tuple[ScoreBound, ...]:
+        """What the scores of a skill that works keep to."""
+        return (ScoreBound(self.error, self.tolerance_n, "N", f"{self.error} is beyond the task's tolerance."),)
+
+    def calibration_estimates(self, measured: SceneMeasurement) -> dict[str, Estimate]:
+        """What a playback's log says of this scene, by the key of the setting that each estimate is for."""
+        return measured.contact_estimates()
 
     @cached_property
     def centre(self) -> Array:
         """From where the policy measures position. It is that of the default settings, so it gives none away."""
-        return type(self)().reference(np.linspace(0, self.duration, 3001)).mean(axis=0)
+        return type(self)().reference(np.linspace(0, self.duration, _CENTRE_POINTS)).mean(axis=0)
 
     def sensed(self, position: Array, velocity: Array, force: Array) -> Array:
         """The policy's state (..., 3 axis) before scaling and its final 1, from three (..., axis)."""
         motion = np.stack([position, velocity], -1).reshape(*position.shape[:-1], -1)
         return np.concatenate([motion, force - self.target_force * np.eye(len(self.axes))[0]], -1)
 
-    def replace(self, **changes: Any) -> Self:
+    def replace(self, **changes: object) -> Self:
+        """The task with these settings changed."""
         return dataclasses.replace(self, **changes)
+
+
+def force_reward(error: Array) -> Array:
+    """Eq. 18, for a force error in newtons: 10 if there is none, and half of that at 10 N."""
+    return 1000 / (100 + error**2)
+
+
+def trace_columns(episode: Trace, task: ContactTask | None) -> dict[str, Array]:
+    """The columns (time,) of a trace file: the time, the tool point, and the task's signals if there is a task."""
+    x, y, z = episode.position.T
+    signals = {} if task is None else task.signals(episode)
+    return {"t": episode.t, "x": x, "y": y, "z": z, **signals}

@@ -12,10 +12,16 @@ from pliant.toolkit.tasks.reaching.controller import JOINTS
 
 
 class Kind(NamedTuple):
+    """One kind of goal."""
+
     fixed: int
-    """What the goal fixes."""
+    """What the goal fixes: `JOINTS`, or the tool's `POSITION`, its `AXIS` too, or its whole `POSE`."""
     scene: str | None
     """The MJCF, among the package's models, that stands at the goal."""
+    has_own_goal: bool = False
+    """Whether every episode goes to the arm's home."""
+    is_bare_point: bool = False
+    """Whether the goal has no orientation at all. An object has one, which the policy sees even if it is free."""
 
     @property
     def path(self) -> Path | None:
@@ -23,17 +29,19 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "reach-fixed": Kind(JOINTS, None),
+    "reach-fixed": Kind(JOINTS, None, has_own_goal=True),
     "reach-joints": Kind(JOINTS, None),
-    "reach-point": Kind(POSITION, "marker.xml"),
+    "reach-point": Kind(POSITION, "marker.xml", is_bare_point=True),
     "reach-pose": Kind(POSE, "marker.xml"),
     "reach-object": Kind(POSITION, "bottle.xml"),
     "reach-align": Kind(AXIS, "bottle.xml"),
 }
 OWN_ROBOT = "humanoid-arm"
+_SHORTEST_DEFAULT_DURATION = 4
+"""Seconds. The default depends on the arm, which these settings do not know."""
 
 
-def is_reaching(task: object) -> bool:
+def is_reaching(task: object) -> bool:  # MOVED: ask the Task
     return isinstance(task, str) and task in KINDS
 
 
@@ -54,6 +62,7 @@ class ReachSettings(Section):
     substeps: int = setting(4, 1, 100)
     """Physics steps in each action period of training. Evaluation takes four times as many."""
     smoothing: float = setting(0.3, 0, 0.95)
+    """The share of the last joint speed that each action keeps."""
     kp: float | None = setting(None, 1e-3, 1e7, "N·m/rad")
     kd: float | None = setting(None, 1e-4, 1e6, "N·m·s/rad")
     """Common to all joints. By default both follow from the arm's inertia."""
@@ -75,5 +84,5 @@ class ReachSettings(Section):
         super().__post_init__()
         if self.delay > 1 / self.rate:
             raise InputError(f"reach.delay = {self.delay} s exceeds an action period. Lower it or reach.rate.")
-        if self.hold >= (self.duration or 4):
+        if self.hold >= (self.duration or _SHORTEST_DEFAULT_DURATION):
             raise InputError(f"reach.hold = {self.hold} s fills the episode. Lower it, or raise reach.duration.")

@@ -19,16 +19,30 @@ from pliant.errors import InputError
 from pliant.models import mjcf
 from pliant.models.loading import load_model
 from pliant.outputs import TASK_FOLDER
-from pliant.toolkit.tasks.catalogue import BUILT_IN, TaskLike, find_task, reference, source_of, split_name, task_in
+from pliant.toolkit.tasks.catalogue import TASKS
+from pliant.toolkit.tasks.contact.admittance_task import AdmittanceTask
 from pliant.toolkit.tasks.contact.task import ContactTask
-from pliant.toolkit.tasks.reaching.settings import is_reaching
+from pliant.toolkit.tasks.task import Task
 from pliant.toolkit.tasks.user import trust
+from pliant.toolkit.tasks.user.loading import (
+    TaskLike,
+    class_in,
+    class_in_file,
+    class_of,
+    load_definition,
+    source_of,
+    split_name,
+    stored_name,
+)
 from pliant.toolkit.tasks.user.source import Source, read_code
 
 _SCENE = "scene.mjz"
 """A scene that the task names as a file is kept as one archive, with what it includes and its meshes."""
 _TRAITS = ("duration", "target_force", "axes", "tool_axis", "start_stiffness", "state_scale", "action_scale")
 _REFERENCE_POINTS = 25
+"""At so many times the reference is one of the traits."""
+_SAME_NUMBER = 1e-9
+"""Numbers may differ in their last digits from one computer to the next."""
 
 _trained_here: dict[str, type[ContactTask]] = {}
 """By digest, the classes that this process has trained. One from a notebook can be found nowhere else."""
@@ -46,16 +60,14 @@ class TaskCopy:
     """The class, once the task may be executed and has been."""
 
     @classmethod
-    def of(cls, task: ContactTask) -> Self | None:
-        """The copy of a task that the user has named. None for a built-in task."""
+    def of(cls, task: ContactTask) -> Self:
+        """The copy of a task that the user has written and named."""
         kind = type(task)
-        if kind in BUILT_IN.values():
-            return None
         source = source_of(kind)
         files = dict(source.files) if source else {}
         if not mjcf.is_text(task.scene):
             files[_SCENE] = _archive_of(task.scene)
-        return cls(reference(task), files, _traits_of(kind))._with_class(kind)
+        return cls(stored_name(kind), files, _traits_of(kind))._with_class(kind)
 
     @cached_property
     def digest(self) -> str:
@@ -97,7 +109,7 @@ class TaskCopy:
                 f"not executed. Read {', '.join(self.code)} in {kept} and, if you trust that code, give "
                 f"--task {kept / self._path.name}."
             )
-        return self._checked(task_in(Source(self._path, self.code), class_name(self.name)))
+        return self._checked(class_in(Source(self._path, self.code), class_name(self.name)))
 
     def _named_class(self, named: TaskLike) -> type[ContactTask]:
         """Nothing of a named file is executed before it has been compared with the copy."""
@@ -110,7 +122,7 @@ class TaskCopy:
         path = Path(file).resolve()
         self._require_same_code(path, {})
         code = {path.name if name == self._path.name else name: contents for name, contents in self.code.items()}
-        kind = task_in(Source(path, code), wanted or class_name(self.name))
+        kind = class_in(Source(path, code), wanted or class_name(self.name))
         return _class_named(kind, self.name)
 
     def _require_same_code(self, path: Path, executed: dict[str, bytes]) -> None:
@@ -127,7 +139,7 @@ class TaskCopy:
     def _checked(self, kind: type[ContactTask]) -> Self:
         copy = self._with_class(kind)
         assert copy.kind is not None
-        find_task(copy.kind)
+        load_definition(copy.kind)  # refuses one that is incomplete
         found = _traits_of(kind)
         for name, trained in self.traits.items():
             if not _alike(found.get(name), trained):
@@ -172,9 +184,17 @@ class TaskCopy:
         return cls(storage.entry(described, "name", str), files, storage.entry(described, "traits", dict))
 
 
+def copy_of(task: Task) -> TaskCopy | None:
+    """The copy that a run keeps of a task that the user has named. None if the task is built in."""
+    if task.name in TASKS:
+        return None
+    assert isinstance(task.own_settings, ContactTask), "it is the only kind of task that a user's file can hold"
+    return TaskCopy.of(task.own_settings)
+
+
 def open_task(name: str, copy: TaskCopy | None, named: TaskLike | None, folder: Path | None) -> TaskCopy | None:
     """The copy, with its class, of the task that a run or plan calls `name`. None if the task is built in."""
-    if not name or name in BUILT_IN or is_reaching(name):
+    if not name or name in TASKS:
         if named is not None:
             raise InputError("--task does not apply: this was not made from a task file. Leave it out.")
         return None
@@ -185,17 +205,25 @@ def open_task(name: str, copy: TaskCopy | None, named: TaskLike | None, folder: 
             f"This was stored without a copy of its task, {name}, so that file was not executed. If you trust it, and "
             "it is as it was trained, name it with --task FILE."
         )
-    return TaskCopy.of(find_task(_class_named(named, name)))
+    return TaskCopy.of(load_definition(_class_named(named, name)))
+
+
+def task_of(name: str, copy: TaskCopy | None, folder: Path | None) -> Task:
+    """The task that a run or plan calls `name`, at its default settings. Raises unless it may be executed."""
+    if name in TASKS:
+        return TASKS[name]
+    opened = open_task(name, copy, None, folder)
+    if opened is None or opened.kind is None:
+        raise InputError(f"{name!r} is no task. Name a run or plan of one.")
+    return AdmittanceTask(name, opened.kind())
 
 
 def stored_task(name: str, copy: TaskCopy | None, folder: Path | None) -> ContactTask:
-    """The contact task of a run or plan, at its default settings. Raises unless it may be executed."""
-    if name in BUILT_IN:
-        return find_task(name)
-    opened = open_task(name, copy, None, folder)
-    if opened is None or opened.kind is None:
+    """As `task_of`, but the definition of a contact task."""
+    definition = task_of(name, copy, folder).own_settings
+    if not isinstance(definition, ContactTask):
         raise InputError(f"{name!r} is no contact task. Name a run or plan of one.")
-    return opened.kind()
+    return definition
 
 
 def class_name(name: str) -> str:
@@ -206,9 +234,8 @@ def class_name(name: str) -> str:
 def _class_named(named: TaskLike, name: str) -> type[ContactTask]:
     """The class that the user has named, which must be called as the one in `name` is."""
     if isinstance(named, str | Path):
-        file, wanted = split_name(str(named))
-        named = task_in(Source.read(Path(file).resolve()), wanted or class_name(name))
-    kind = named if isinstance(named, type) else type(named)
+        named = class_in_file(str(named), class_name(name))
+    kind = class_of(named)
     if kind.__name__ != class_name(name):
         raise InputError(f"The task that was trained is {class_name(name)}, not {kind.__name__}. Name that one.")
     return kind
@@ -234,7 +261,6 @@ def _traits_of(kind: type[ContactTask]) -> dict[str, list[float] | str]:
 
 
 def _alike(found: list[float] | str | None, trained: list[float] | str) -> bool:
-    """Numbers may differ in their last digits from one computer to the next."""
     if not (isinstance(found, list) and isinstance(trained, list)):
         return found == trained
-    return len(found) == len(trained) and np.allclose(found, trained, rtol=1e-9, atol=1e-9)
+    return len(found) == len(trained) and np.allclose(found, trained, rtol=_SAME_NUMBER, atol=_SAME_NUMBER)

@@ -1,0 +1,59 @@
+"""How a planned skill would fare in the modes that feed the force back, and whether it works at all."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pliant.settings import Values
+from pliant.toolkit.control.admittance import AdmittanceSettings
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.control.stability import Stability
+from pliant.toolkit.tasks.contact.rigging import rig_up
+from pliant.toolkit.tasks.contact.simulation import SimulationSettings
+from pliant.toolkit.tasks.motion import Feedback
+from pliant.toolkit.tasks.task import Task
+from pliant.transfer.checks.verdict import Violation
+from pliant.transfer.drivers.sunrise.lag import LimitedLoop
+from pliant.transfer.plan import Plan
+from pliant.transfer.playback.acceptance import missed_bounds
+from pliant.transfer.playback.robustness import Study, study
+from pliant.transfer.playback.settings import LagSettings
+from pliant.transfer.playback.tuning import admittance_for_play
+
+
+@dataclass(frozen=True, eq=False)
+class FeedbackReview:
+    study: Study | None = None
+    """None without a plan at the task's own pace, which is the one at which the policy and the schedule run."""
+    stability: Stability | None = None
+    """Of the admittance as `play` would run it."""
+    duration: float = 0.0
+    """Seconds that an episode lasts."""
+
+
+def review_feedback(feedback: Feedback | None, plan: Plan | None, seed: int, values: Values) -> FeedbackReview:
+    """The review under the settings `values`. It is empty for a motion that has no feedback modes."""
+    if feedback is None:
+        return FeedbackReview()
+    task = feedback.definition
+    forced = AdmittanceSettings().changed(values)
+    servo = ServoSettings().changed(values)
+    robustness = None
+    if plan is not None and plan.slow_down == 1:
+        first, last = plan.task_span
+        posture = plan.trajectory.joints[first : last + 1]
+        rig, _ = rig_up(task, plan.world, forced, SimulationSettings().changed(values), servo, posture)
+        robustness = study(task, feedback.skill, rig, seed)
+    loop = LimitedLoop.of(LagSettings().changed(values), servo)
+    admittance = admittance_for_play(task, feedback.stability, forced, loop)
+    stability = Stability.of(loop, admittance, feedback.stability.contact_n_per_m)
+    return FeedbackReview(robustness, stability, task.duration)
+
+
+def judge_skill(task: Task, trained: Mapping[str, float], review: FeedbackReview) -> list[Violation]:
+    """The bounds that a skill misses in its nominal scene: as it was `trained`, or in its best mode on the target."""
+    scores = dict(trained)
+    if review.study is not None:
+        score = review.study.score
+        scores[score] = max(scores[score], review.study.error_as_planned)
+    remedy = "Train for longer, or check that the task can be done with these settings."
+    return missed_bounds(task.bounds, scores, remedy, review.duration)

@@ -59,11 +59,13 @@ PARTS = {"paths": PATHS, "skills": SKILLS, "reaching": REACHING}
 
 
 def fresh(line):
-    """A log is never overwritten."""
+    """The words of a command line that can be run again. Its log is deleted, since none is ever overwritten."""
     words = line.split()
     if "--log" in words:
         Path(words[-1]).unlink(missing_ok=True)
-    return words + ["--overwrite"] * ("-o" in words)
+    if "-o" in words:
+        words.append("--overwrite")
+    return words
 
 
 def cold(line):
@@ -71,13 +73,16 @@ def cold(line):
 
     def finished():
         command = [sys.executable, "-m", "pliant", *fresh(line)]
-        return os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0)[1:]
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        return status, usage
 
     (status, usage), seconds = timed(finished)
     return seconds, usage.ru_maxrss / 1000, os.waitstatus_to_exitcode(status)
 
 
 def warm(function):
+    """The seconds of a second call."""
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         function()
         return timed(function)[1]
@@ -98,14 +103,25 @@ def episode(run, count):
         observations, *_, info = envs.step(policy(observations))
 
 
+def command_lines(parts, factors):
+    lines = []
+    for part in parts:
+        for line, size in PARTS[part]:
+            if size is None:
+                lines.append(line)
+            else:
+                lines += [line.format(n=size * factor) for factor in factors]
+    return lines
+
+
 def main():
     options = arguments(__doc__, **{"--part": {"choices": PARTS, "nargs": "+"}})
-    parts, factors = options.part or (["paths"] if options.quick else PARTS), (1,) if options.quick else (1, 10)
+    parts = options.part or (["paths"] if options.quick else PARTS)
+    factors = (1,) if options.quick else (1, 10)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for factor in factors:
             write_paths(700 * factor)
-        cases = [case for part in parts for case in PARTS[part]]
-        lines = [line.format(n=size and size * factor) for line, size in cases for factor in factors[: 1 + bool(size)]]
+        lines = command_lines(parts, factors)
         print(f"cold {cold('--help')[0]:6.2f} s  pliant --help")
         starts = [cold(line) for line in lines]  # first, since a child's peak memory starts from its parent's
         for line, (seconds, memory, status) in zip(lines, starts, strict=True):

@@ -65,7 +65,7 @@ def outcome(cli, command, folder):
 
 
 @pytest.mark.parametrize("source", ["format1/plan", "format2/plan", "format2/run"])
-def test_any_damage_to_a_hashed_manifest_is_refused(cli, tmp_path, source):
+def test_a_sample_of_damage_to_each_key_of_a_hashed_manifest_is_refused(cli, tmp_path, source):
     folder, rng = shutil.copytree(DATA / source, tmp_path / "folder"), random.Random(0)
     (file,) = folder.glob("*.json")
     commands = PLAN_COMMANDS if file.name == "plan.json" else RUN_COMMANDS

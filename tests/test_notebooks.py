@@ -35,7 +35,7 @@ def test_a_notebook_runs_on_the_public_api(number):
     assert [text for text in ("<table", "<iframe", *EXPECTED[number]) if text not in shown] == []
 
 
-def test_every_result_shows_itself_as_a_table(wall_job, circle, tmp_path):
+def test_the_results_of_a_job_and_of_its_plan_show_themselves_as_tables(wall_job, circle, tmp_path):
     plan = wall_job.transfer.plan
     results = [wall_job, wall_job.training, wall_job.transfer, wall_job.rehearsal, wall_job.emulated]
     results += [pliant.check(plan), pliant.solve_ik(circle()), pliant.stability(1000)]

@@ -6,14 +6,17 @@ import pliant
 from benchmarks.harness import arguments
 
 ONLINE = {"wall": [{"wall.position": x, "wall.stiffness": 2000} for x in (0.59, 0.61)], "door": [{}]}
+"""The scenes in which each task's policy is run on the iiwa."""
 
 
 def single(task, episodes, seed):
+    """The scores after training on the nominal scene alone."""
     run = pliant.train(task, seed=seed, episodes=episodes, settings={"randomize": False}, progress=False).run
     return run.summary["trained"]
 
 
 def default(task, _, seed):
+    """The scores of a default training: on unseen scenes, and on the iiwa."""
     run = pliant.train(task, seed=seed, progress=False).run
     unseen = pliant.evaluate(run, scenes=100, seed=1000 + seed).scores
     row = {f"{name} {which}": value for name, pair in unseen.items() for which, value in pair.items()}
@@ -36,7 +39,8 @@ def main():
     extra = {"--part": {"choices": PARTS, "nargs": "+"}, "--seeds": {"type": int, "nargs": "+"}}
     options = arguments(__doc__, **extra)
     for part in options.part or (["wall-60", "wall"] if options.quick else PARTS):
-        (experiment, task, episodes, count), rows = PARTS[part], []
+        experiment, task, episodes, count = PARTS[part]
+        rows = []
         for seed in options.seeds or range(1 if options.quick else count):
             rows.append(experiment(task, episodes, seed))
             print(f"{part}, seed {seed}:", *(f"{value:.2f}" for value in rows[-1].values()), flush=True)

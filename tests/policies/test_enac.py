@@ -99,7 +99,7 @@ def test_the_finalist_with_the_worst_error_is_not_chosen():
     assert safest(simulation, [runaway, steady, quiet], np.random.default_rng(0))[0] == 1
 
 
-def test_a_seed_repeats_and_every_episode_counts(monkeypatch):
+def test_a_seed_repeats_and_the_budget_is_rounded_down_to_whole_batches(monkeypatch):
     counted, reset = [], Simulation.reset
     monkeypatch.setattr(
         Simulation, "reset", lambda s, scenes, *a, **k: [counted.append(len(scenes)), reset(s, scenes, *a, **k)]

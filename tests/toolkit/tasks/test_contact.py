@@ -1,22 +1,21 @@
-"""Contact physics, admittance and stability, against closed forms and plain MuJoCo."""
+"""The simulation of contact tasks, against closed forms and plain MuJoCo."""
 
 import numpy as np
 import pytest
-from scipy.linalg import expm
 
 import pliant
-from benchmarks import simulation as plain
-from benchmarks import stability as bouncing
 from pliant import poses
 from pliant.errors import DivergenceError, InputError, UnstableError
-from pliant.toolkit.control.admittance import Admittance, advance
 from pliant.toolkit.control.servo import ServoSettings
-from pliant.toolkit.control.stability import Loop
+from pliant.toolkit.tasks.contact.episodes import UnscaledContactEpisodes
 from pliant.toolkit.tasks.contact.plant import Plant
+from pliant.toolkit.tasks.contact.simulated_robot import ForceSensor
 from pliant.toolkit.tasks.contact.simulation import Simulation
 from pliant.toolkit.tasks.contact.wall import Wall
+from pliant.toolkit.tasks.episodes import collect
 from pliant.workflows.options import Target
 from pliant.workflows.training import untrained
+from tests.oracles import plain_loop
 
 WIPE = "examples/wipe.py"
 
@@ -39,7 +38,7 @@ def test_fixed_stiffness_settles_on_the_series_spring(robot, K, force):
 
 
 @pytest.mark.parametrize(("radius", "radial", "opening"), [(0.45, 20, 95), (0.35, 25, 80)])
-def test_untrained_door(radius, radial, opening):
+def test_an_untrained_door_strains_and_opens_by_the_known_amounts(radius, radial, opening):
     task, trace = episode("door", {"door.reference_radius": radius})
     assert task.scores(trace) == {
         "radial_peak_n": pytest.approx(radial, abs=0.5),
@@ -60,9 +59,9 @@ def test_the_policys_state_gives_no_setting_away():
 
 
 def test_batch_equals_a_plain_mj_step_loop():
-    ours, given = plain.episodes()
-    np.testing.assert_allclose(ours, plain.specialised(*given), atol=0.01)
-    np.testing.assert_allclose(ours, plain.same_controller(*given), atol=1e-6)
+    ours, given = plain_loop.pliants_episode()
+    np.testing.assert_allclose(ours, plain_loop.specialised(*given), atol=0.01)
+    np.testing.assert_allclose(ours, plain_loop.same_controller(*given), atol=1e-6)
 
 
 def test_sliding_friction_is_coulomb():
@@ -80,30 +79,6 @@ def test_turning_the_task_frame_turns_m_b_and_k_together():
     assert np.abs(episode("door", {})[1].force - level.force).max() > 1
 
 
-def test_admittance_follows_the_continuous_equation():
-    admittance = Admittance(np.array([1.0, 2.0]), np.array([60.0, 100.0]), 400, (20, 5000))
-    K, force, state = admittance.stiffness(np.array([0.3, 0.8, 0.6])), np.array([10.0, -5.0]), np.zeros(4)
-    transition = admittance.transition(K, 1e-5)
-    for _ in range(5000):
-        state = advance(transition, state, force)
-    A = np.zeros((5, 5))
-    A[:2, 2:4], A[2:4] = (
-        np.eye(2),
-        np.column_stack([-K, -np.diag(admittance.damping), force]) / admittance.mass[:, None],
-    )
-    np.testing.assert_allclose(state, expm(0.05 * A)[:4, 4], rtol=2e-3)
-
-
-def test_stiffness_is_a_bounded_ellipse():
-    admittance = Admittance(np.ones(2), np.ones(2), 400, (20, 5000))
-    totals = np.random.default_rng(0).normal(size=(200, 3)) * np.geomspace(0.01, 1e3, 200)[:, None]
-    K, along = admittance.stiffness(totals), np.column_stack([np.cos(totals[:, 2]), np.sin(totals[:, 2])])
-    assert np.linalg.eigvalsh(K).min() > 20 - 1e-9 and np.linalg.eigvalsh(K).max() < 5000 + 1e-9
-    pushed = np.einsum("nij,nj->ni", K, along)
-    np.testing.assert_allclose(pushed[:, 0] * along[:, 1], pushed[:, 1] * along[:, 0], atol=1e-9)
-    np.testing.assert_allclose(admittance.stiffness(np.zeros(3)), 400 * np.eye(2))
-
-
 def test_servo_is_critically_damped_at_10_hz_and_saturates(iiwa):
     servo = ServoSettings()
     plant = Plant(iiwa, 2, 1 / 175 / servo.substeps)
@@ -116,21 +91,6 @@ def test_servo_is_critically_damped_at_10_hz_and_saturates(iiwa):
         )
         assert (np.abs(plant.batch.qfrc_applied[1]) <= iiwa.limits.torque).all()
     assert (np.abs(plant.batch.qfrc_applied[1]) == iiwa.limits.torque).any()
-
-
-@pytest.mark.parametrize(("damping", "delay"), [(30, 1), (300, 3), (10_000, 1)])
-def test_predicted_stability_is_safe_and_within_a_quarter(damping, delay):
-    factor = bouncing.onset(*bouncing.placed_iiwa(), 1.0, damping, 500, ServoSettings(delay=delay))[1]
-    assert 1 < factor <= 1.25
-
-
-def test_damping_needed_inverts_the_prediction():
-    loop = Loop.of_servo(ServoSettings())
-    for contact in (1e3, 3e4, 1e6):
-        assert loop.stiffest(1, loop.damping_for(contact, 1, (20, 5000)), (20, 5000)) == pytest.approx(
-            contact, rel=0.02
-        )
-    assert not pliant.stability(10_000).ok and pliant.stability(10_000, settings={"admittance.damping": 250}).ok
 
 
 def test_a_forced_unstable_set_up_is_refused_and_a_free_one_is_tuned():
@@ -157,6 +117,29 @@ def test_a_reference_out_of_reach_only_stretches_the_arm():
     assert np.linalg.norm(episode(Far, {})[1].position[-1]) == pytest.approx(1, abs=1e-3)
 
 
-def test_periods_must_divide():
+def test_an_action_period_that_is_no_whole_number_of_steps_is_refused():
     with pytest.raises(InputError, match="whole number"):
         episode("wall", {"simulation.timestep": 0.003})
+
+
+def test_the_force_sensor_reports_each_episodes_older_force_with_its_noise_along_the_axes():
+    forces = np.arange(30.0).reshape(2, 5, 3)
+    noise = np.arange(10.0).reshape(2, 5, 1) / 100
+    sensor = ForceSensor(np.array([0, 3]), noise, axes=np.array([[0, 0, -1.0]]))
+    np.testing.assert_allclose(sensor.read(forces, 4), [[12, 13, 13.96, 0, 0, 0], [18, 19, 19.91, 0, 0, 0]])
+    np.testing.assert_allclose(sensor.read(forces, 1)[1, :3], [15, 16, 16.94])
+
+
+def test_a_learners_episodes_are_those_of_the_same_policy_as_a_controller():
+    setup, neuron = untrained("door", {})
+    policy = neuron._replace(weights=np.random.default_rng(0).normal(size=(3, 7)) / 10).mean
+    episodes = UnscaledContactEpisodes(setup.task, setup.rig(*setup.home())[0], 2, randomize=True, training=True)
+    experience = collect(episodes, policy, np.random.default_rng(1))
+    assert experience.observations.shape == (76, 2, 7) and experience.rewards.shape == (75, 2)
+    learned_from = episodes.simulation.trace()
+
+    episodes.reset(np.random.default_rng(1))
+    controlled = episodes.simulation.run(policy)
+    np.testing.assert_array_equal(controlled.force, learned_from.force)
+    np.testing.assert_array_equal(controlled.stiffness, learned_from.stiffness)
+    assert np.ptp(controlled.stiffness[..., 0, 0]) > 10

@@ -1,5 +1,8 @@
 """Any task as a dm_control `control.Environment`."""
 
+# dm_control's abstract methods have no annotations and empty bodies, which pyright reads as returning None.
+# pyright: reportIncompatibleMethodOverride=false
+
 import copy
 
 import mujoco

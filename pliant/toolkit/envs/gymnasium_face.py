@@ -56,18 +56,22 @@ class _Face:
 
     def _picture(self) -> Array:
         """(height, width, 3): the first episode as it stands."""
-        if self._renderer is None:
-            self._model = copy.copy(self.episodes.model)
-            self._data = mujoco.MjData(self._model)
-            try:
-                self._renderer = mujoco.Renderer(self._model)
-            except mujoco.FatalError as error:
-                remedy = "Without a display, install OSMesa (`apt install libosmesa6`) and set MUJOCO_GL=osmesa."
-                raise InputError(f"OpenGL did not start. {remedy}") from error
+        renderer = self._renderer or self._open_renderer()
         self.episodes.show(self._model, self._data)
         mujoco.mj_forward(self._model, self._data)
-        self._renderer.update_scene(self._data)
-        return self._renderer.render()
+        renderer.update_scene(self._data)
+        return renderer.render()
+
+    def _open_renderer(self) -> "mujoco.Renderer":
+        """A renderer with a model and data of its own, all three kept until `close`."""
+        self._model = copy.copy(self.episodes.model)
+        self._data = mujoco.MjData(self._model)
+        try:
+            self._renderer = mujoco.Renderer(self._model)
+        except mujoco.FatalError as error:
+            remedy = "Without a display, install OSMesa (`apt install libosmesa6`) and set MUJOCO_GL=osmesa."
+            raise InputError(f"OpenGL did not start. {remedy}") from error
+        return self._renderer
 
     def close(self, **options: object) -> None:
         if self._renderer is not None:

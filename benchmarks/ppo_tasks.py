@@ -15,12 +15,12 @@ import numpy as np
 
 import pliant
 from benchmarks.harness import arguments, timed
-from pliant.policies.ppo.network import Actor
-from pliant.policies.reach_evaluation import Runner
+from pliant.policies.policy import policy_of
 from pliant.toolkit.collision.model import CollisionModel
 from pliant.toolkit.resampling import through_controls
 from pliant.toolkit.tasks.reaching.arm import Goals
-from pliant.toolkit.tasks.reaching.shapes import Collisions
+from pliant.toolkit.tasks.reaching.evaluation import ReachEvaluator
+from pliant.toolkit.tasks.reaching.shapes import FreePoses
 from pliant.toolkit.trajectory import Trajectory
 from pliant.transfer.checks.checker import check
 from pliant.workflows.options import Options, Target
@@ -35,8 +35,11 @@ CASES += ["reach-point:iiwa14", "reach-pose:iiwa14", "wall", "door"]
 
 
 def train(task, robot, seed, out, quick):
-    options = ["--algo", "ppo", "--seed", seed, "-o", out, "--overwrite", *["--robot", robot] * bool(robot)]
-    options += ["--steps", "20000", "--set", "ppo.goals=4096"] * quick
+    options = ["--algo", "ppo", "--seed", seed, "-o", out, "--overwrite"]
+    if robot:
+        options += ["--robot", robot]
+    if quick:
+        options += ["--steps", "20000", "--set", "ppo.goals=4096"]
     command = [sys.executable, "-c", "from pliant.cli.main import console; console()", "train", task, *options]
     return timed(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)[1]
 
@@ -53,14 +56,15 @@ def reaching(out, quick):
 
 
 def plans(out, count):
-    """How many random errands, clear by 1 cm at both ends, give samples that pass the check in `transfer`."""
+    """How many random moves, clear by 1 cm at both ends, give samples that pass the check in `transfer`."""
     run, rng = pliant.Run.load(out), np.random.default_rng(UNSEEN)
     arm = arm_for(run.task, Options({}, None, run.settings), Target(), run)
-    starts, ends = Collisions(arm.world, arm.pairs, 0.01).draw(rng, 2 * count).reshape(2, count, -1)
-    runner, collision_model = Runner(arm, Actor.of(run.weights), randomize=False), CollisionModel(arm.world, 0.005)
+    starts, ends = FreePoses(arm.world, arm.pairs, 0.01).draw(rng, 2 * count).reshape(2, count, -1)
+    evaluator = ReachEvaluator(arm, policy_of(run.algo, run.weights), randomize=False)
+    collision_model = CollisionModel(arm.world, 0.005)
     found = collections.Counter()
-    for path in runner.paths(starts, Goals(arm.goal_at(ends), ends[:, None]), 0):
-        joints = through_controls(path[:: runner.task.substeps], arm.period, RATE)
+    for path in evaluator.paths(starts, Goals(arm.goal_at(ends), ends[:, None]), 0):
+        joints = through_controls(path[:: evaluator.task.substeps], arm.period, RATE)
         violations = check(arm.world, Trajectory(np.arange(len(joints)) / RATE, joints), collision_model).violations
         found[violations[0].kind if violations else "passed"] += 1
     return {"plans": dict(found)}

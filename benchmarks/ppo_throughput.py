@@ -13,7 +13,7 @@ from pliant.policies.ppo.reach_course import ReachCourse
 from pliant.policies.ppo.settings import ppo_defaults
 from pliant.policies.ppo.training import Updater, sharded
 from pliant.toolkit.envs.gymnasium_face import GymVectorEnv
-from pliant.toolkit.tasks.reaching.batch import Reach
+from pliant.toolkit.tasks.reaching.batch import ReachBatch
 from pliant.toolkit.tasks.reaching.episodes import ReachEpisodes
 from pliant.workflows.options import Options, Target, parse_assignments
 from pliant.workflows.reaching import arm_for
@@ -27,7 +27,7 @@ def seconds(function):
 
 class Ours:
     def __init__(self, arm, settings):
-        self.course, self.key = ReachCourse(Reach(arm), settings, 0), jax.random.key(0)
+        self.course, self.key = ReachCourse(ReachBatch(arm), settings, 0), jax.random.key(0)
         self.learner, self.state = self.course.start(self.key)
         self.update = Updater(self.course, settings)
 
@@ -42,10 +42,10 @@ class Ours:
         later = jax.P(None, ppo.DEVICES)
         gather = sharded(course.mesh, lambda *x: course.gather(*x)[1], (shared, shared, split, shared), later)
         infer = jax.jit(lambda learner, rows: jax.lax.map(lambda x: ppo.explore(self.key, learner, x), rows))
-        rollout = gather(self.key, self.learner, self.state, course.syllabus.pool)
+        rollout = gather(self.key, self.learner, self.state, course.solved.pool)
         parts = {
             "whole": lambda: self.train(1),
-            "rollout": lambda: gather(self.key, self.learner, self.state, course.syllabus.pool),
+            "rollout": lambda: gather(self.key, self.learner, self.state, course.solved.pool),
             "inference": lambda: infer(self.learner, rollout.observation[:-1]),
         }
         took = {name: np.median([seconds(part) for _ in range(repeats)]) for name, part in parts.items()}

@@ -4,7 +4,9 @@ import platform
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
+
+import msgspec
 
 from pliant import storage
 from pliant.arrays import Array
@@ -13,11 +15,12 @@ from pliant.models.stored_world import load_world
 from pliant.models.world import World
 from pliant.toolkit.tasks.catalogue import TaskLike
 from pliant.toolkit.tasks.contact.task import ContactTask
+from pliant.toolkit.tasks.reaching import assumptions
 from pliant.toolkit.tasks.user.stored_copy import TaskCopy, class_name, open_task, stored_task
 
 WEIGHTS, RECORD, MODEL = "weights.safetensors", "record.safetensors", "model.mjz"
-_PLAIN = {"task": str, "algo": str, "robot": str, "seed": int, "settings": dict, "summary": dict}
-_FORMAT_1_KEYS = {"format", *_PLAIN, "versions", "world"}
+_LIBRARIES = ("pliant", "mujoco", "jax", "numpy", "optax")
+_FORMAT_1_KEYS = {"format", "task", "algo", "robot", "seed", "settings", "summary", "versions", "world"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +30,9 @@ class Run:
     algo: str
     robot: str
     seed: int
-    settings: dict[str, Any]
+    settings: storage.Manifest
     """All that were in force, by key."""
-    summary: dict[str, Any]
+    summary: storage.Manifest
     """The budget spent and the scores reached."""
     weights: dict[str, Array]
     """The policy, and nothing else."""
@@ -64,7 +67,9 @@ class Run:
 
     def write(self, folder: Path) -> None:
         """Fill a folder that `storage.new_folder` gave."""
-        world = self.world and self.world.save(folder / MODEL)
+        world = None
+        if self.world:
+            world = assumptions.as_trained(self.world, self.world).save(folder / MODEL)
         storage.write_arrays(folder / WEIGHTS, self.weights)
         storage.write_arrays(folder / RECORD, self.record)
         if self.task_copy:
@@ -73,15 +78,19 @@ class Run:
 
     def manifest(self, world: storage.Manifest | None, folder: Path) -> storage.Manifest:
         """What run.json says of this run, whose files are in `folder`. `world` is what `World.save` returned."""
-        libraries = {name: version(name) for name in ("pliant", "mujoco", "jax", "numpy", "optax")}
-        files = (WEIGHTS, RECORD, MODEL) if world else (WEIGHTS, RECORD)
-        return {
-            **{key: getattr(self, key) for key in _PLAIN},
-            "versions": {"python": platform.python_version(), **libraries},
-            "world": world,
-            "task_copy": self.task_copy and self.task_copy.described(),
-            "files": {name: [storage.sha256((folder / name).read_bytes())] for name in files},
-        }
+        stored = _StoredRun(
+            self.task,
+            self.algo,
+            self.robot,
+            self.seed,
+            self.settings,
+            self.summary,
+            versions={"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
+            world=world,
+            task_copy=self.task_copy.described() if self.task_copy else None,
+            files={name: [storage.sha256((folder / name).read_bytes())] for name in _hashed_files(world)},
+        )
+        return msgspec.structs.asdict(stored)
 
     @classmethod
     def load(cls, folder: str | Path, task: TaskLike | None = None) -> Self:
@@ -89,21 +98,68 @@ class Run:
         folder = Path(folder)
         with storage.reading(folder, "run") as manifest:
             task_copy = TaskCopy.read(folder, manifest)
-            if manifest["format"] == 1 and set(manifest) <= _FORMAT_1_KEYS:
-                _require_whole(manifest)
+            is_format_1 = manifest["format"] == 1 and set(manifest) <= _FORMAT_1_KEYS
+            if not is_format_1 and manifest["hash"] != storage.sha256(storage.canonical(manifest)):
+                raise _edited(folder, "run.json")
+            stored = msgspec.convert(manifest, _StoredRun)
+            if is_format_1:
+                msgspec.convert(manifest, _EnacFormat1 if stored.algo == "enac" else _PpoFormat1)
             else:
-                _require_unedited(folder, manifest, task_copy)
-            run = cls(
-                **{key: storage.entry(manifest, key, kind) for key, kind in _PLAIN.items()},
-                weights=storage.read_arrays(folder / WEIGHTS),
-                record=storage.read_arrays(folder / RECORD),
-                world=None if manifest["world"] is None else load_world(folder / MODEL, manifest["world"]),
-                task_copy=task_copy,
-                folder=folder.absolute(),
-            )
-            if "posture" in run.record and not run.world:
+                _require_files_unedited(folder, stored, task_copy)
+
+            weights = storage.read_arrays(folder / WEIGHTS)
+            record = storage.read_arrays(folder / RECORD)
+            world = None
+            if stored.world is not None:
+                world = assumptions.migrated(load_world(folder / MODEL, stored.world))
+            elif "posture" in record:
                 raise ValueError("it does not say on which robot it was trained")
+        described = stored.task, stored.algo, stored.robot, stored.seed, stored.settings, stored.summary
+        run = cls(*described, weights, record, world, task_copy, folder.absolute())
         return run if task is None else run.with_task(task)
+
+
+class _StoredRun(msgspec.Struct):
+    """What run.json says beside its format and its hash."""
+
+    task: str
+    algo: str
+    robot: str
+    seed: int
+    settings: storage.Manifest
+    summary: storage.Manifest
+    world: storage.Manifest | None
+    versions: object = None
+    """Of Python and the libraries, for people to read."""
+    task_copy: storage.Manifest | None = None
+    files: dict[str, list[str]] = {}
+    """The hashes of each file. It has two while a checkpoint replaces it, and either will do."""
+
+
+# Format 1 has no hash, so what later commands take from its settings and its summary is checked by type.
+
+
+class _EnacBudget(msgspec.Struct):
+    episodes: int = msgspec.field(name="enac.episodes")
+    final_kl: storage.Finite = msgspec.field(name="enac.final_kl")
+
+
+class _EnacSpent(msgspec.Struct):
+    episodes: int
+    episodes_before: int
+
+
+class _EnacFormat1(msgspec.Struct):
+    settings: _EnacBudget
+    summary: _EnacSpent
+
+
+class _PpoSpent(msgspec.Struct):
+    steps: int
+
+
+class _PpoFormat1(msgspec.Struct):
+    summary: _PpoSpent
 
 
 def write_sealed(path: Path, manifest: storage.Manifest) -> None:
@@ -111,31 +167,20 @@ def write_sealed(path: Path, manifest: storage.Manifest) -> None:
     storage.write_manifest(path, manifest | {"hash": storage.sha256(storage.canonical(manifest))})
 
 
-def _require_unedited(folder: Path, manifest: storage.Manifest, task_copy: TaskCopy | None) -> None:
-    """A file has two hashes while a checkpoint replaces it, and either will do."""
-    edited = []
-    if manifest["hash"] != storage.sha256(storage.canonical(manifest)):
-        edited.append("run.json")
-    elif task_copy and task_copy.described() != manifest["task_copy"]:
-        edited.append("the copy of its task")
-    else:
-        for name in (WEIGHTS, RECORD, MODEL) if manifest["world"] else (WEIGHTS, RECORD):
-            if storage.sha256((folder / name).read_bytes()) not in manifest["files"][name]:
-                edited.append(name)
-    if edited:
-        raise InputError(
-            f"The run in {folder} was edited or damaged: {edited[0]} does not match its hash. Copy it again, or train "
-            "again. To change a setting, use --set."
-        )
+def _hashed_files(world: storage.Manifest | None) -> tuple[str, ...]:
+    return (WEIGHTS, RECORD, MODEL) if world else (WEIGHTS, RECORD)
 
 
-def _require_whole(manifest: storage.Manifest) -> None:
-    """Format 1 has no hash, so what later commands take from its manifest is looked at here."""
-    settings, summary = (storage.entry(manifest, key, dict) for key in ("settings", "summary"))
-    if storage.entry(manifest, "algo", str) == "enac":
-        storage.entry(summary, "episodes", int)
-        storage.entry(summary, "episodes_before", int)
-        storage.entry(settings, "enac.episodes", int)
-        storage.number(settings, "enac.final_kl")
-    else:
-        storage.entry(summary, "steps", int)
+def _require_files_unedited(folder: Path, stored: _StoredRun, task_copy: TaskCopy | None) -> None:
+    if task_copy and task_copy.described() != stored.task_copy:
+        raise _edited(folder, "the copy of its task")
+    for name in _hashed_files(stored.world):
+        if storage.sha256((folder / name).read_bytes()) not in stored.files[name]:
+            raise _edited(folder, name)
+
+
+def _edited(folder: Path, part: str) -> InputError:
+    return InputError(
+        f"The run in {folder} was edited or damaged: {part} does not match its hash. Copy it again, or train again. "
+        "To change a setting, use --set."
+    )

@@ -1,11 +1,12 @@
 """A run's policy as a Python file that needs NumPy alone."""
 
 from pliant.policies.enac.neuron import Neuron
+from pliant.policies.export import POLICY_RUNTIME, REACHING_RUNTIME, module_text
 from pliant.policies.ppo.network import Actor
 from pliant.policies.run import Run
-from pliant.policies.standalone import standalone
 from pliant.toolkit.tasks.contact.simulation import SimulationSettings
-from pliant.toolkit.tasks.reaching.pilot import Pilot
+from pliant.toolkit.tasks.reaching.control_law import JOINTS
+from pliant.toolkit.tasks.reaching.controller import ReachingController
 from pliant.toolkit.tasks.reaching.settings import is_reaching
 from pliant.workflows.options import Options, Target
 from pliant.workflows.reaching import arm_for
@@ -32,24 +33,27 @@ the actions so far sets the admittance's K.
 
 
 def policy_source(run: Run) -> str:
-    """The policy with its observation scaling, and for a reaching task its controller."""
-    if is_reaching(run.task):
-        arm = arm_for(run.task, Options({}, None, run.settings), Target(), run)
-        goal = "a 4 x 4 pose in the base's frame" if arm.fixed else "a joint pose"
-        constants = {
-            "PERIOD": arm.period,
-            "KP": float(arm.gains[0]),
-            "KD": float(arm.gains[1]),
-            "JOINT_NAMES": arm.world.joints,
-        }
-        constants |= {"GOAL": arm.fixed_goal.tolist()} if run.task == "reach-fixed" else {}
-        return standalone(
-            Pilot(arm.controller, Actor.of(run.weights)), _REACHING.format(run=run, goal=goal), **constants
-        )
-    setup, by_ppo = Setup.of(run, {}), run.algo == "ppo"
-    return standalone(
-        Actor.of(run.weights) if by_ppo else Neuron(**run.weights),
-        _CONTACT.format(run=run, call="" if by_ppo else ".mean"),
-        PERIOD=setup.options[SimulationSettings].action_period,
-        STATE_SCALE=tuple(map(float, setup.task.state_scale)),
-    )
+    """The text of a module with the policy, its observation scaling, and for a reaching task its controller."""
+    return _reaching_source(run) if is_reaching(run.task) else _contact_source(run)
+
+
+def _reaching_source(run: Run) -> str:
+    arm = arm_for(run.task, Options({}, None, run.settings), Target(), run)
+    kp, kd = arm.gains
+    constants = {"PERIOD": arm.period, "KP": float(kp), "KD": float(kd), "JOINT_NAMES": arm.world.joints}
+    if run.task == "reach-fixed":
+        constants["GOAL"] = arm.fixed_goal.tolist()
+    goal = "a joint pose" if arm.fixed == JOINTS else "a 4 x 4 pose in the base's frame"
+    controller = ReachingController(arm.law, Actor.of(run.weights))
+    return module_text(controller, REACHING_RUNTIME, _REACHING.format(run=run, goal=goal), constants)
+
+
+def _contact_source(run: Run) -> str:
+    setup = Setup.of(run, {})
+    constants = {
+        "PERIOD": setup.options[SimulationSettings].action_period,
+        "STATE_SCALE": tuple(map(float, setup.task.state_scale)),
+    }
+    if run.algo == "ppo":
+        return module_text(Actor.of(run.weights), POLICY_RUNTIME, _CONTACT.format(run=run, call=""), constants)
+    return module_text(Neuron(**run.weights), POLICY_RUNTIME, _CONTACT.format(run=run, call=".mean"), constants)

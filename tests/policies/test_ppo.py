@@ -65,7 +65,9 @@ def play(key, learner, poison):
     action, density = ppo.explore(jax.random.fold_in(key, 1), learner, observation[:-1])
     reward = -((action - (observation[:-1] - 100) / 40) ** 2).sum(-1) + poison
     never = jnp.zeros((4, 64), bool)
-    return ppo_training.digest(key, learner, ppo.Rollout(observation, action, density, reward, never, never), SETTINGS)
+    return ppo_training.prepare_rollout(
+        key, learner, ppo.Rollout(observation, action, density, reward, never, never), SETTINGS
+    )
 
 
 class Bandit:

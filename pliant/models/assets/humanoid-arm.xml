@@ -15,6 +15,8 @@
   </default>
   <custom>
     <numeric name="velocity_limit" data="3"/>
+    <!-- In rad/s², guessed. It tunes the reaching controller and is no limit: a check leaves acceleration unchecked. -->
+    <numeric name="reaching_acceleration" data="30"/>
   </custom>
   <worldbody>
     <body name="pelvis" pos="0 0 0.85">

@@ -1,7 +1,7 @@
-"""PPO on a reaching task: one compiled function gathers a rollout and digests it, on every device of every host."""
+"""PPO on a reaching task: one compiled function gathers a rollout and prepares it, on every device of every host."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -10,91 +10,141 @@ import numpy as np
 from pliant.arrays import Array, norm
 from pliant.policies.ppo import learner as ppo
 from pliant.policies.ppo.settings import PpoSettings
-from pliant.policies.ppo.training import SHARED, SPLIT, Outcome, digest, sharded
-from pliant.toolkit.tasks.reaching import demonstrations as coach
-from pliant.toolkit.tasks.reaching.batch import Pool, Reach, State
+from pliant.policies.ppo.training import SHARED, SPLIT, PreparedRollout, prepare_rollout, sharded
+from pliant.toolkit.tasks.reaching.batch import GoalPool, ReachBatch, ReachState
+from pliant.toolkit.tasks.reaching.demonstrations import SolvedPool, demonstrate, solve_pool
+from pliant.toolkit.tracing import traced
 
-_SETTLED = 3
-"""An episode that has been well inside the tolerance for this many periods has no more to teach, and times out."""
+_SETTLED_PERIODS, _SETTLED_SHARE = 3, 0.25
+"""An episode that has been within this share of the tolerance for so many periods has no more to teach, and ends."""
+_TRAINING_STREAM = 0
+"""Of random numbers, beside the seed. Evaluation draws its goals from another."""
+Tree = TypeVar("Tree")
 
 
-class Running(NamedTuple):
-    state: State
+class ReachEnvironments(NamedTuple):
+    """Checkpoints store this by the names of its fields."""
+
+    state: ReachState
     settled: Array
+    """For how many periods each episode has been well inside the tolerance."""
 
 
-def features(state: State) -> Array:
+class _StepDetails(NamedTuple):
+    """(time, environment, ...): what a rollout's checks and scores need beside it."""
+
+    joint_state: Array
+    """After each step, the sum of the positions and the speeds: it is finite only if both are."""
+    errors: Array
+    """Before each step."""
+
+
+def features(state: ReachState) -> Array:
     """The actor's observation, followed by what only the critic is told."""
-    return jnp.concatenate([state.percept.observation, state.way, norm(state.way)[:, None]], -1)  # type: ignore
+    return traced(jnp.concatenate([state.percept.observation, state.way, norm(state.way)[:, None]], -1))
 
 
 class ReachCourse:
     """Each device steps its own share of the environments; the learner is the same on all."""
 
-    def __init__(self, task: Reach, settings: PpoSettings, seed: int) -> None:
+    def __init__(self, task: ReachBatch, settings: PpoSettings, seed: int) -> None:
         settings.require_split(jax.device_count(), settings.horizon)
-        self.task, self.settings, self.steps = task, settings, settings.environments * settings.horizon
-        self._count = settings.environments // jax.device_count()
+        self.task = task
+        self.settings = settings
+        self.steps = settings.environments * settings.horizon
         self.mesh = jax.sharding.Mesh(np.array(jax.devices()), (ppo.DEVICES,))
-        rng = np.random.default_rng([seed, 0])
-        pool = Pool.draw(task.arm, rng, settings.goals)
-        self.syllabus = self._put(coach.prepare(task.arm, pool, rng, settings.solutions), SHARED)
-        self._start = sharded(self.mesh, self._first, SHARED, (SHARED, SPLIT))
-        outcome = Outcome(SHARED, SPLIT, SPLIT, SHARED, jax.P(None, ppo.DEVICES), SHARED)  # type: ignore
-        self._iterate = sharded(self.mesh, self._next, (SHARED, SHARED, SPLIT, SHARED), outcome)
+        self._per_device = settings.environments // jax.device_count()
 
-    def _put(self, tree: Any, spec: Any) -> Any:
-        sharding = jax.NamedSharding(self.mesh, spec)
-        return jax.tree.map(lambda x: jax.make_array_from_callback(x.shape, sharding, lambda part: x[part]), tree)
+        rng = np.random.default_rng([seed, _TRAINING_STREAM])
+        pool = GoalPool.draw(task.arm, rng, settings.goals)
+        self.solved = self._on_devices(solve_pool(task.arm, pool, rng, settings.solutions), SHARED)
 
-    def start(self, key: Any) -> tuple[ppo.Learner, Running]:
-        return self._start(key, self.syllabus.pool)
+        layout = {"state": SPLIT, "data": SPLIT, "faults": jax.P(None, ppo.DEVICES)}
+        prepared = PreparedRollout._make(layout.get(field, SHARED) for field in PreparedRollout._fields)
+        self._start = sharded(self.mesh, self._start_on_device, SHARED, (SHARED, SPLIT))
+        self._iterate = sharded(self.mesh, self._iterate_on_device, (SHARED, SHARED, SPLIT, SHARED), prepared)
 
-    def iterate(self, key: Any, learner: ppo.Learner, state: Running) -> Outcome:
-        return self._iterate(key, learner, state, self.syllabus)
+    def start(self, key: jax.Array) -> tuple[ppo.PpoState, ReachEnvironments]:
+        return self._start(key, self.solved.pool)
 
-    def place(self, learner: ppo.Learner, state: Running) -> tuple[ppo.Learner, Running]:
-        return self._put(learner, SHARED), self._put(state, SPLIT)
+    def iterate(self, key: jax.Array, learner: ppo.PpoState, state: ReachEnvironments) -> PreparedRollout:
+        return self._iterate(key, learner, state, self.solved)
 
-    def _first(self, key: Any, pool: Pool) -> tuple[ppo.Learner, Running]:
-        keys, arm = jax.random.split(jax.random.fold_in(key, jax.lax.axis_index(ppo.DEVICES))), self.task.arm
-        state = self.task.reset(keys[0], pool, self._count)
-        ages = jax.random.randint(keys[1], (self._count,), 0, arm.periods)  # so that the time-outs do not come at once
-        learner = ppo.init(key, self.settings, features(state), state.percept.observation.shape[1], arm.world.size)
-        return learner, Running(state._replace(episode=state.episode._replace(age=ages)), 0 * ages)  # type: ignore
+    def place(self, learner: ppo.PpoState, state: ReachEnvironments) -> tuple[ppo.PpoState, ReachEnvironments]:
+        return self._on_devices(learner, SHARED), self._on_devices(state, SPLIT)
 
-    def gather(self, key: Any, learner: ppo.Learner, running: Running, pool: Pool) -> tuple[Running, ppo.Rollout, Any]:
-        """A rollout; and beside each of its steps the joint state after it, and the errors before it."""
+    def _on_devices(self, tree: Tree, layout: jax.P) -> Tree:
+        sharding = jax.NamedSharding(self.mesh, layout)
+
+        def place(array: Array) -> jax.Array:
+            return jax.make_array_from_callback(array.shape, sharding, lambda part: array[part])
+
+        return jax.tree.map(place, tree)
+
+    def _start_on_device(self, key: jax.Array, pool: GoalPool) -> tuple[ppo.PpoState, ReachEnvironments]:
         arm = self.task.arm
+        reset_key, age_key = jax.random.split(_for_this_device(key))
+        state = self.task.reset(reset_key, pool, self._per_device)
+        learner = ppo.init(key, self.settings, features(state), state.percept.observation.shape[1], arm.world.size)
+        # The first episodes are of all ages, so that the time-outs do not come at once.
+        ages = traced(jax.random.randint(age_key, (self._per_device,), 0, arm.periods))
+        state = state._replace(episode=state.episode._replace(age=ages))
+        return learner, ReachEnvironments(state, settled=0 * ages)
 
-        def step(running: Running, key: Any) -> tuple[Running, Any]:
-            keys, state = jax.random.split(key), running.state
-            observation, resets = features(state), (state.episode.age >= arm.periods) | (running.settled >= _SETTLED)
-            action, density = ppo.explore(keys[0], learner, observation)
-            new, reward = self.task.step_or_reset(keys[1], state, action, pool, resets)
-            settled = (running.settled + 1) * ((new.errors < arm.tolerance / 4).all(-1) & ~resets)
-            record = ppo.Rollout(observation, action, density, reward, resets, np.zeros(len(resets), bool))
-            return Running(new, settled), (record, (new.episode.q + new.episode.qd, state.errors))
+    def _iterate_on_device(
+        self, key: jax.Array, learner: ppo.PpoState, environments: ReachEnvironments, solved: SolvedPool
+    ) -> PreparedRollout:
+        rollout_key, shuffle_key, demonstration_key = jax.random.split(_for_this_device(key), 3)
+        environments, rollout, details = self.gather(rollout_key, learner, environments, solved.pool)
+        shown = self._demonstrations(demonstration_key, solved, rollout.reward.size)
+        prepared = prepare_rollout(shuffle_key, learner, rollout, self.settings, shown, details.joint_state)
 
-        running, (rollout, beside) = jax.lax.scan(step, running, jax.random.split(key, self.settings.horizon))
-        observation = jnp.concatenate([rollout.observation, features(running.state)[None]])
-        return running, rollout._replace(observation=observation), beside
-
-    def _next(self, key: Any, learner: ppo.Learner, running: Running, syllabus: Any) -> Outcome:
-        keys, settings = jax.random.split(jax.random.fold_in(key, jax.lax.axis_index(ppo.DEVICES)), 3), self.settings
-        running, rollout, (joints, errors) = self.gather(keys[0], learner, running, syllabus.pool)
-        lessons, size = None, math.ceil(settings.lessons * rollout.reward.size / settings.minibatches)
-        if size:
-            count = settings.minibatches * size
-            epochs = jax.random.split(keys[2], settings.epochs)
-            drawn = jax.lax.map(lambda key: coach.lessons(key, self.task.arm, syllabus, count), epochs)
-            lessons = ppo.Lessons(*(x.reshape(-1, size, x.shape[-1]) for x in drawn))
-        outcome = digest(keys[1], learner, rollout, settings, lessons, joints=joints)
-
-        def at_ends(values: Array) -> Array:
+        def mean_at_ends(values: Array) -> Array:
             total, ends = jax.lax.psum(((values * rollout.resets).sum(), rollout.resets.sum()), ppo.DEVICES)
             return total / ends.clip(1)
 
-        report = {"success": at_ends((errors < self.task.arm.tolerance).all(-1))}
-        report["position_mm"] = 1000 * at_ends(errors[..., 0])
-        return outcome._replace(state=running, report=outcome.report | report)
+        scores = {
+            "success": mean_at_ends(np.all(details.errors < self.task.arm.tolerance, axis=-1)),
+            "position_mm": 1000 * mean_at_ends(details.errors[..., 0]),
+        }
+        return prepared._replace(state=environments, report=prepared.report | scores)
+
+    def gather(
+        self, key: jax.Array, learner: ppo.PpoState, environments: ReachEnvironments, pool: GoalPool
+    ) -> tuple[ReachEnvironments, ppo.Rollout, _StepDetails]:
+        """The environments after one rollout, the rollout, and its details."""
+        arm = self.task.arm
+
+        def step(before: ReachEnvironments, key: jax.Array) -> tuple[ReachEnvironments, tuple]:
+            action_key, step_key = jax.random.split(key)
+            observation = features(before.state)
+            resets = (before.state.episode.age >= arm.periods) | (before.settled >= _SETTLED_PERIODS)
+            action, density = ppo.explore(action_key, learner, observation)
+            state, reward = self.task.step_or_reset(step_key, before.state, action, pool, resets)
+            well_inside = (state.errors < _SETTLED_SHARE * arm.tolerance).all(-1)
+            settled = (before.settled + 1) * (well_inside & ~resets)
+            row = ppo.Rollout(observation, action, density, reward, resets, terminal=np.zeros(len(resets), bool))
+            details = _StepDetails(state.episode.q + state.episode.qd, before.state.errors)
+            return ReachEnvironments(state, settled), (row, details)
+
+        keys = jax.random.split(key, self.settings.horizon)
+        environments, (rollout, details) = jax.lax.scan(step, environments, keys)
+        observation = jnp.concatenate([rollout.observation, features(environments.state)[None]])
+        return environments, rollout._replace(observation=observation), details
+
+    def _demonstrations(self, key: jax.Array, solved: SolvedPool, samples: int) -> ppo.Demonstrations | None:
+        """New ones for every minibatch of every epoch, to go with a rollout of `samples` steps."""
+        settings = self.settings
+        size = math.ceil(settings.lessons * samples / settings.minibatches)
+        if size == 0:
+            return None
+
+        def for_epoch(key: jax.Array) -> tuple[Array, Array]:
+            return demonstrate(key, self.task.arm, solved, settings.minibatches * size)
+
+        by_epoch = jax.lax.map(for_epoch, jax.random.split(key, settings.epochs))
+        return ppo.Demonstrations(*(field.reshape(-1, size, field.shape[-1]) for field in by_epoch))
+
+
+def _for_this_device(key: jax.Array) -> jax.Array:
+    return jax.random.fold_in(key, jax.lax.axis_index(ppo.DEVICES))

@@ -16,11 +16,13 @@ Checkpoint = dict[str, Array]
 
 def curve_of(record: Checkpoint) -> dict[str, Array]:
     """The columns of the learning curve, `steps` first."""
-    names = sorted((name for name in record if name.startswith("curve.")), key=lambda n: (n != "curve.steps", n))
+    names = [name for name in record if name.startswith("curve.")]
+    names.sort(key=lambda name: (name != "curve.steps", name))
     return {name.removeprefix("curve."): record[name] for name in names}
 
 
 def write_run(run: Run, folder: Path) -> None:
+    """Fill a new folder with the run and its learning curve."""
     run.write(folder)
     storage.write_csv(folder / "metrics.csv", curve_of(run.record))
 
@@ -47,7 +49,8 @@ def refresh_run(run: Run, folder: Path) -> None:
             (scratch / "run.json").replace(folder / "run.json")
 
         if "files" in old:  # format 1 has no hashes
-            publish(old | {"files": {file: old["files"][file] + new["files"][file] for file in new["files"]}})
+            both_hashes = {file: old["files"][file] + new["files"][file] for file in new["files"]}
+            publish(old | {"files": both_hashes})
         if run.task_copy and not old.get("task_copy"):
             run.task_copy.write(folder)
         for file in (RECORD, WEIGHTS, "metrics.csv"):
@@ -56,7 +59,10 @@ def refresh_run(run: Run, folder: Path) -> None:
 
 
 def as_stored(world: World) -> World:
-    """MJCF rounds its numbers. Training on the rounded model makes a resumed run the same as an unbroken one."""
+    """The world as a run's folder gives it back, with the numbers that MJCF rounds.
+
+    Training on that makes a resumed run the same as an unbroken one.
+    """
     scratch = tempfile.TemporaryDirectory()
     path = Path(scratch.name) / "model.mjz"
     stored = World.load(path, world.save(path))

@@ -1,8 +1,7 @@
 """PPO's settings and their defaults for each task, apart from the learner so that reading them does not load JAX."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from pliant.errors import InputError
 from pliant.settings import Section, setting
@@ -37,7 +36,7 @@ class PpoSettings(Section):
     solutions: int = setting(0, 0, 64)
     """Reaching: tries at more joint poses for each training goal, for the reward, the critic and the lessons."""
     lessons: float = setting(0.0, 0, 4)
-    """Reaching: how many of the coach's lessons join each sample of a minibatch. At zero the learner is plain PPO."""
+    """Reaching: how many lessons, or demonstrations, join each sample of a minibatch. At zero it is plain PPO."""
     lesson_weight: float = setting(0.5, 0, 100)
     checkpoint_steps: int = setting(200_000, 1, MAX_STEPS)
 
@@ -47,6 +46,7 @@ class PpoSettings(Section):
             raise InputError(f"ppo.environments x ppo.horizon may be {MAX_ROLLOUT} at most. Lower one of them.")
 
     def require_split(self, devices: int, horizon: int) -> None:
+        """Raises unless the environments can be shared among `devices`, and each one's rollout among minibatches."""
         if self.environments % devices:
             raise InputError(f"ppo.environments = {self.environments} must be a multiple of the {devices} devices.")
         if self.environments // devices * horizon < self.minibatches:
@@ -75,29 +75,26 @@ class ClusterSettings(Section):
             )
 
 
-_POINT = {"steps": 2_500_000, "minibatches": 64, "learning_rate": 4e-4, "solutions": 8, "lessons": 0.25}
-_COACHED = {"solutions": 12, "lessons": 1.0}
-_CONTACT = {
-    "steps": 400_000,
-    "environments": 64,
-    "epochs": 4,
-    "learning_rate": 3e-4,
-    "discount": 0.9,
-    "exploration": 0.2,
-}
-_BY_TASK: dict[str, dict[str, Any]] = {
-    "reach-fixed": {"steps": 400_000},
-    "reach-joints": {"steps": 600_000},
+_POINT = PpoSettings(steps=2_500_000, minibatches=64, learning_rate=4e-4, solutions=8, lessons=0.25)
+_FOR_REACHING = {
+    "reach-fixed": PpoSettings(steps=400_000),
+    "reach-joints": PpoSettings(steps=600_000),
     "reach-point": _POINT,
     "reach-object": _POINT,
-    "reach-pose": _COACHED | {"steps": 6_000_000},
-    "reach-align": _COACHED | {"steps": 1_200_000},
+    "reach-pose": PpoSettings(steps=6_000_000, solutions=12, lessons=1.0),
+    "reach-align": PpoSettings(steps=1_200_000, solutions=12, lessons=1.0),
 }
+_FOR_CONTACT = PpoSettings(steps=400_000, environments=64, epochs=4, learning_rate=3e-4, discount=0.9, exploration=0.2)
 
 
 def ppo_defaults(task: str, accelerated: bool = False) -> PpoSettings:
-    """An accelerator takes four times the environments and twice the horizon, for the same number of updates."""
-    values = _BY_TASK.get(task, _CONTACT)
-    if accelerated and task in _BY_TASK:
-        values = values | {"environments": 4096, "horizon": 16, "steps": 8 * values["steps"]}
-    return PpoSettings(**values)
+    """The settings that were tuned for a task.
+
+    On an accelerator, reaching takes four times the environments and twice the horizon, for as many updates.
+    """
+    if task not in _FOR_REACHING:
+        return _FOR_CONTACT
+    settings = _FOR_REACHING[task]
+    if accelerated:
+        return replace(settings, environments=4096, horizon=16, steps=8 * settings.steps)
+    return settings

@@ -4,15 +4,15 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.experimental import multihost_utils
 
 from pliant.arrays import Array
 from pliant.errors import DivergenceError, InputError
+from pliant.policies.ppo import checkpoints
 from pliant.policies.ppo import learner as ppo
 from pliant.policies.ppo.network import Actor
 from pliant.policies.ppo.run_folder import Checkpoint, curve_of
@@ -21,90 +21,122 @@ from pliant.policies.ppo.settings import PpoSettings
 QUANTITIES = ("action", "joint state", "observation", "reward")
 """In the order in which each step computes them, so that a cause is named before its effects."""
 SHARED, SPLIT = jax.P(), jax.P(ppo.DEVICES)
+"""An array is the same on every device, or each device has its own rows."""
+_WARM_UP_UPDATES = 4
+"""The learning rate rises over these, while the observation's scaling settles."""
+
 Row = dict[str, float]
 """Of the learning curve."""
+Environments = TypeVar("Environments")
+"""A tree of arrays: all that changes in a course's environments."""
+Result = TypeVar("Result")
 
 
-def sharded(mesh: Any, function: Any, inputs: Any = SHARED, outputs: Any = SHARED) -> Any:
+def sharded(
+    mesh: jax.sharding.Mesh, function: Callable[..., Result], inputs: object = SHARED, outputs: object = SHARED
+) -> Callable[..., Result]:
+    """`function`, compiled to run on each device. `inputs` and `outputs` are trees of `SHARED` and `SPLIT`."""
     return jax.jit(jax.shard_map(function, mesh=mesh, in_specs=inputs, out_specs=outputs, check_vma=False))
 
 
-def one_device() -> Any:
+def one_device() -> jax.sharding.Mesh:
     return jax.sharding.Mesh(np.array(jax.local_devices()[:1]), (ppo.DEVICES,))
 
 
-class Outcome(NamedTuple):
-    """Of one rollout."""
-
-    learner: ppo.Learner
-    state: Any
-    study: ppo.Study
-    report: ppo.Report
+class PreparedRollout(NamedTuple, Generic[Environments]):
+    learner: ppo.PpoState
+    state: Environments
+    data: ppo.UpdateData
+    report: ppo.Metrics
     faults: dict[str, Array]
     """(time, environment) for each of `QUANTITIES`: where it was not finite."""
-    sound: Array
+    all_finite: Array
     """There are no faults on any device."""
 
 
-def digest(key: Any, learner: ppo.Learner, rollout: ppo.Rollout, *how: Any, joints: Array | None = None) -> Outcome:
+def prepare_rollout(
+    key: jax.Array,
+    learner: ppo.PpoState,
+    rollout: ppo.Rollout,
+    settings: PpoSettings,
+    shown: ppo.Demonstrations | None = None,
+    joints: Array | None = None,
+) -> PreparedRollout:
     """`ppo.prepare`, with a search for numbers that are not finite, in `joints` (time, environment, ...) too."""
-    learner, study = ppo.prepare(key, learner, rollout, *how)
-    values = rollout.action, joints, rollout.observation[1:], rollout.reward
-    faults: dict[str, Any] = {
-        name: ~jnp.isfinite(x).reshape(*rollout.reward.shape, -1).all(-1)
-        for name, x in zip(QUANTITIES, values, strict=True)
-        if x is not None
-    }
-    sound = jax.lax.psum(sum(fault.sum() for fault in faults.values()), ppo.DEVICES) == 0
-    return Outcome(learner, (), study, {"reward": ppo.average(rollout.reward.mean())}, faults, sound)
+    learner, data = ppo.prepare(key, learner, rollout, settings, shown)
+    faults = {}
+    for name, values in zip(QUANTITIES, (rollout.action, joints, rollout.observation[1:], rollout.reward), strict=True):
+        if values is not None:
+            faults[name] = ~jnp.isfinite(values).reshape(*rollout.reward.shape, -1).all(-1)
+    count = jax.lax.psum(sum(fault.sum() for fault in faults.values()), ppo.DEVICES)
+    return PreparedRollout(learner, (), data, {"reward": ppo.average(rollout.reward.mean())}, faults, count == 0)
 
 
-class Course(Protocol):
-    """Where a learner's experience comes from. All that changes in its environments is in `state`."""
+Outcome = PreparedRollout  # MOVED
+digest = prepare_rollout  # MOVED
+
+
+class Course(Protocol[Environments]):
+    """Where a learner's experience comes from."""
 
     steps: int
     """Environment steps in each update."""
-    mesh: Any
+    mesh: jax.sharding.Mesh
 
-    def start(self, key: Any) -> tuple[ppo.Learner, Any]: ...
+    def start(self, key: jax.Array) -> tuple[ppo.PpoState, Environments]:
+        """An untrained learner, and environments that have just been reset."""
+        ...
 
-    def iterate(self, key: Any, learner: ppo.Learner, state: Any) -> Outcome: ...
+    def iterate(self, key: jax.Array, learner: ppo.PpoState, state: Environments) -> PreparedRollout[Environments]:
+        """The next rollout of the learner's policy."""
+        ...
 
-    def place(self, learner: ppo.Learner, state: Any) -> tuple[ppo.Learner, Any]:
-        """Put NumPy arrays on the devices."""
+    def place(self, learner: ppo.PpoState, state: Environments) -> tuple[ppo.PpoState, Environments]:
+        """The same NumPy arrays, on the devices."""
         ...
 
 
-class Updater:
+class _Fitted(NamedTuple):
+    network: ppo.Optimised
+    metrics: ppo.Metrics
+    not_finite: jax.Array | int
+    """How many of the network's numbers are not."""
+
+
+class Updater(Generic[Environments]):
     """Gathers a rollout, and fits both networks to it.
 
     On one device they are fitted at once, from two threads: their matrices are too small to keep two cores busy each.
     Several devices must meet in the same order everywhere, so there the networks take turns.
     """
 
-    def __init__(self, course: Course, settings: PpoSettings) -> None:
-        def fit(loss: ppo.Loss, trainee: ppo.Trainee, study: ppo.Study, updates: Any, progress: Any) -> Any:
-            rate = settings.learning_rate * jnp.minimum(1 - progress, updates / 4)
-            trainee, report = ppo.fit(loss, settings, trainee, study, rate)
-            return trainee, report, sum((~jnp.isfinite(x)).sum() for x in jax.tree.leaves(trainee))
+    def __init__(self, course: Course[Environments], settings: PpoSettings) -> None:
+        def fit(loss: ppo.Loss, network: ppo.Optimised, data: ppo.UpdateData, updates: Array, spent: float) -> _Fitted:
+            rate = settings.learning_rate * jnp.minimum(1 - spent, updates / _WARM_UP_UPDATES)
+            network, metrics = ppo.fit(loss, settings, network, data, rate)
+            return _Fitted(network, metrics, sum((~jnp.isfinite(leaf)).sum() for leaf in jax.tree.leaves(network)))
 
-        self._course, self._threads = course, ThreadPoolExecutor(2 if course.mesh.size == 1 else 1)
+        self._course = course
+        self._threads = ThreadPoolExecutor(2 if course.mesh.size == 1 else 1)
         inputs = (SHARED, SPLIT, SHARED, SHARED)
         self._fits = [sharded(course.mesh, partial(fit, loss), inputs) for loss in (ppo.actor_loss, ppo.critic_loss)]
 
-    def __call__(self, key: Any, learner: ppo.Learner, state: Any, progress: float) -> tuple[ppo.Learner, Any, Row]:
-        """`progress` is the share of the budget that has been spent."""
-        outcome = self._course.iterate(key, learner, state)
-        _require_sound(outcome)
+    def __call__(
+        self, key: jax.Array, learner: ppo.PpoState, state: Environments, spent: float
+    ) -> tuple[ppo.PpoState, Environments, Row]:
+        """The learner and the environments after one update, and its row. `spent` is a share of the budget."""
+        rollout = self._course.iterate(key, learner, state)
+        _require_finite(rollout)
 
-        def finished(fit: Any, trainee: ppo.Trainee) -> Any:
-            return jax.block_until_ready(fit(trainee, outcome.study, outcome.learner.updates, progress))
+        def finished(fit: Callable[..., _Fitted], network: ppo.Optimised) -> _Fitted:
+            return jax.block_until_ready(fit(network, rollout.data, rollout.learner.updates, spent))
 
         policy, critic = self._threads.map(finished, self._fits, (learner.policy, learner.critic))
-        if policy[2] or critic[2]:
+        if policy.not_finite or critic.not_finite:
             raise DivergenceError("The networks' weights were not finite after the next update.")
-        row = {name: float(value) for name, value in jax.device_get(outcome.report | policy[1] | critic[1]).items()}
-        return outcome.learner._replace(policy=policy[0], critic=critic[0]), outcome.state, row
+        metrics = jax.device_get(rollout.report | policy.metrics | critic.metrics)
+        row = {name: float(value) for name, value in metrics.items()}
+        return rollout.learner._replace(policy=policy.network, critic=critic.network), rollout.state, row
 
 
 def train(
@@ -112,77 +144,61 @@ def train(
     settings: PpoSettings,
     seed: int,
     earlier: Checkpoint | None = None,
-    keep: Callable[[Actor, Checkpoint], None] = lambda actor, checkpoint: None,
+    keep: Callable[[Actor, Checkpoint], object] = lambda actor, checkpoint: None,
     on_update: Callable[[int, str], None] = lambda done, note: None,
 ) -> tuple[Actor, Checkpoint]:
-    """Train until `settings.steps`, going on from `earlier`. It may hold the learner alone.
+    """The actor and the checkpoint after `settings.steps`, going on from `earlier`, which may hold the learner alone.
 
     `keep` is called at the start, every `settings.checkpoint_steps`, and before a divergence is raised. The random
     numbers of an update depend on the seed and the update's number alone, so a break changes nothing.
     """
-    key, updates = jax.random.key(seed), settings.steps // course.steps
     if 0 < settings.steps < course.steps:
         raise InputError(f"One update takes {course.steps} steps. Ask for at least that many, or for 0.")
+    earlier = earlier or {}
+    key = jax.random.key(seed)
     learner, state = course.start(jax.random.fold_in(key, 0))
-    learner, state = course.place(*_restored({"learner": learner, "state": state}, earlier or {}).values())
-    curve = {"steps": [], "seconds": []} | {name: column.tolist() for name, column in curve_of(earlier or {}).items()}
+    learner = checkpoints.restored("learner", learner, earlier)
+    state = checkpoints.restored("state", state, earlier)
+    learner, state = course.place(learner, state)
+    curve: dict[str, list[float]] = {"steps": [], "seconds": []}
+    curve |= {name: column.tolist() for name, column in curve_of(earlier).items()}
 
-    def checkpoint() -> tuple[Actor, Checkpoint]:
-        columns = {name: np.array(values, float) for name, values in curve.items()}
-        tree = _gathered({"learner": learner, "state": state, "curve": columns})
-        return tree["learner"].actor, _named(tree)
-
-    began = time.perf_counter() - (curve["seconds"] or [0])[-1]
-    every, updater = max(1, settings.checkpoint_steps // course.steps), Updater(course, settings)
+    updates = settings.steps // course.steps
+    between_checkpoints = max(1, settings.checkpoint_steps // course.steps)
+    updater = Updater(course, settings)
+    began = time.perf_counter() - max(curve["seconds"], default=0)
     for update in range(len(curve["steps"]), updates):
-        if update % every == 0:
-            keep(*checkpoint())
+        if update % between_checkpoints == 0:
+            keep(*_checkpoint(learner, state, curve))
         try:
-            learner, state, report = updater(jax.random.fold_in(key, update + 1), learner, state, update / updates)
+            learner, state, row = updater(jax.random.fold_in(key, update + 1), learner, state, update / updates)
         except DivergenceError as error:
-            keep(*checkpoint())
+            keep(*_checkpoint(learner, state, curve))
             raise DivergenceError(
                 f"Training stopped after {update * course.steps} steps. {error} The last good checkpoint is kept. "
                 "Lower ppo.learning_rate, or check the robot's masses and gains."
             ) from None
-        report |= {"steps": (update + 1) * course.steps, "seconds": time.perf_counter() - began}
-        for name, value in report.items():
+        steps = (update + 1) * course.steps
+        row |= {"steps": steps, "seconds": time.perf_counter() - began}
+        for name, value in row.items():
             curve.setdefault(name, []).append(value)
-        shown = "success" if "success" in report else "reward"
-        on_update(int(report["steps"]), f"{shown} {report[shown]:.3f}")
-    return checkpoint()
+        shown = "success" if "success" in row else "reward"
+        on_update(steps, f"{shown} {row[shown]:.3f}")
+    return _checkpoint(learner, state, curve)
 
 
-def _gathered(tree: Any) -> Any:
-    """In NumPy, with the parts that other hosts hold."""
-    return jax.tree.map(
-        lambda x: np.asarray(
-            x if isinstance(x, np.ndarray) or x.is_fully_addressable else multihost_utils.process_allgather(x, True)
-        ),
-        tree,
-    )
+def _checkpoint(learner: ppo.PpoState, state: object, curve: dict[str, list[float]]) -> tuple[Actor, Checkpoint]:
+    learner, state = checkpoints.gathered((learner, state))
+    columns = {name: np.array(values, float) for name, values in curve.items()}
+    record = checkpoints.named("curve", columns) | checkpoints.named("learner", learner)
+    return learner.actor, record | checkpoints.named("state", state)
 
 
-def _require_sound(outcome: Outcome) -> None:
-    if not outcome.sound:
-        faults = _gathered(outcome.faults)
-        names = [name for name in QUANTITIES if name in faults]
-        _, quantity, environment = np.argwhere(np.stack([faults[name] for name in names], 1))[0]
-        raise DivergenceError(f"The {names[quantity]} of environment {environment} was not finite.")
-
-
-def _named(tree: Any) -> dict[str, Any]:
-    leaves, _ = jax.tree.flatten_with_path(tree)
-    return {jax.tree_util.keystr(path, simple=True, separator="."): leaf for path, leaf in leaves}
-
-
-def _restored(fresh: dict[str, Any], earlier: Checkpoint) -> dict[str, Any]:
-    """`fresh` in NumPy, with those of its parts replaced that `earlier` has."""
-    restored = _gathered(fresh)
-    for part, tree in restored.items():
-        if any(name.startswith(f"{part}.") for name in earlier):
-            wanted = _named({part: tree})
-            if any(name not in earlier or earlier[name].shape != leaf.shape for name, leaf in wanted.items()):
-                raise InputError(f"The stored {part} is for another arm or network. Keep both as they were trained.")
-            restored[part] = jax.tree.unflatten(jax.tree.structure(tree), [earlier[name] for name in wanted])
-    return restored
+def _require_finite(rollout: PreparedRollout) -> None:
+    """Raises, naming the first quantity that was not finite."""
+    if rollout.all_finite:
+        return
+    faults = checkpoints.gathered(rollout.faults)
+    names = [name for name in QUANTITIES if name in faults]
+    _, quantity, environment = np.argwhere(np.stack([faults[name] for name in names], 1))[0]
+    raise DivergenceError(f"The {names[quantity]} of environment {environment} was not finite.")

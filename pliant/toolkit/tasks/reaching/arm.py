@@ -1,4 +1,4 @@
-"""An arm set up for one reaching task: its controller, its motors, its goals and how far it is from them."""
+"""An arm set up for one reaching task: its control law, its motors, its goals and how far it is from them."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -13,28 +13,46 @@ from pliant.models import mjcf
 from pliant.models.world import World
 from pliant.toolkit.kinematics import AXIS, Chain
 from pliant.toolkit.physics import mass_matrix_index
-from pliant.toolkit.tasks.reaching.controller import JOINTS, Controller
+from pliant.toolkit.tasks.reaching.assumptions import assumptions_of
+from pliant.toolkit.tasks.reaching.control_law import JOINTS, ReachingLaw
+from pliant.toolkit.tasks.reaching.guard import Guard
 from pliant.toolkit.tasks.reaching.settings import KINDS, ReachSettings
-from pliant.toolkit.tasks.reaching.shapes import Collisions, build_guard, colliding_only
+from pliant.toolkit.tasks.reaching.shapes import FreePoses, build_guard, colliding_only
 
-_USUAL_SPEED, _USUAL_ACCELERATION = 2.0, 30.0
-"""What the controller keeps to where the arm states no limit."""
 _SPEED_SHARE, _ACCELERATION_SHARE, _RANGE_SHARE = 0.92, 0.8, 0.99
 """How much of each limit the targets may use: the arm overshoots them a little."""
+_TORQUE_SHARE = 0.7
+"""Of a motor's torque, for accelerating. The rest is for gravity and for the pull of the other joints."""
+_ENDLESS = 100.0
+"""Radians that a joint without a range may turn each way."""
+_BANDWIDTH = 20.0
+"""In rad/s. By default the heaviest joint is critically damped at this frequency."""
+_INERTIA_POSES = 32
+_SLOW_JOINT = 2.0
+"""In rad/s. An arm with a slower joint gets longer episodes."""
+_SECONDS, _SECONDS_IF_SLOW, _SECONDS_AT_STAND_IN = 4, 6, 8
+"""Of an episode: enough to cross a joint's range and settle."""
+_PARKING_LEAD = 0.3
+"""Seconds before the end of a usual episode from which an arm may be parked."""
+_PARKING_SHARE = 0.95
+"""Of the tolerance, so that noise does not carry a parked arm outside it."""
+_SOLVER_ITERATIONS, _LINE_SEARCH_ITERATIONS = 4, 8
+"""Few, since contacts are rare, and MJX pays for every iteration."""
 
 
 class Goals(NamedTuple):
     goal: Array
-    """(count, joint) or (count, 4, 4), as the controller takes it."""
+    """(count, joint) or (count, 4, 4), as the law takes it."""
     joints: Array
     """(count, solution, joint) that are free of collisions and meet the goal. The first is the one it came from."""
 
 
 def joint_inertias(world: World) -> Array:
     """(pose, joint): the diagonal of the mass matrix in some poses."""
-    data, diagonals = world.posed(), []
+    data = world.posed()
     index, _ = mass_matrix_index(world.model, world.size)
-    for joints in world.limits.draw(np.random.default_rng(0), (32,)):
+    diagonals = []
+    for joints in world.limits.draw(np.random.default_rng(0), (_INERTIA_POSES,)):
         data.qpos[:] = joints
         mujoco.mj_fwdPosition(world.model, data)
         diagonals.append(data.M[index.diagonal()])
@@ -49,49 +67,104 @@ class ReachingArm:
             raise InputError(f"{world.robot} has no masses, so it cannot be simulated. Give each link an <inertial>.")
         if np.isinf(world.limits.half_range[world.slides]).any():
             raise InputError(f"A slide of {world.robot} has no range to draw goals from. Set limits.lower and .upper.")
-        self.name, self.world, self.settings = name, world, settings
-        self.fixed, self.period = KINDS[name].fixed, 1 / settings.rate
-        chain, limits, inertia = Chain.of(world), world.limits, joint_inertias(world)
-        if self.fixed == AXIS:  # the hand's x becomes the chain's z, which is the axis that `Chain` aligns
-            chain = chain.then(Chain(poses.turn([0, 1, 0], np.pi / 2)[None], np.zeros(0, bool)))
-        guard, self.pairs = build_guard(world, chain, settings.margin)
-        heaviest = inertia.mean(0).max()
-        self.gains = settings.kp or 400 * heaviest, settings.kd or 40 * heaviest
-        """By default the heaviest joint is critically damped at 20 rad/s."""
+        self.name = name
+        self.world = world
+        self.settings = settings
+        self.fixed = KINDS[name].fixed
+        self.period = 1 / settings.rate
 
-        speed = np.nan_to_num(limits.velocity, nan=_USUAL_SPEED)
-        allowed = _ACCELERATION_SHARE * np.nan_to_num(limits.acceleration, nan=_USUAL_ACCELERATION)
-        # The motors should not saturate; and to an implicit integrator, damping weighs like inertia.
-        possible = 0.7 * limits.torque / (inertia.max(0) + self.gains[1] * self.period / settings.substeps)
-        room = np.minimum(_RANGE_SHARE * limits.half_range, 100.0)
-        bounds = limits.middle - room, limits.middle + room, _SPEED_SHARE * speed, np.fmin(allowed, possible)
-        usual = 6 if speed.min() < 2 else 4
-        self.periods = round((settings.duration or usual) * settings.rate)
-        by_joint = self.fixed == JOINTS
-        angle = np.radians(settings.joint_tolerance_deg if by_joint else settings.angle_tolerance_deg)
-        self.tolerance = np.array([np.inf if by_joint else settings.position_tolerance, angle])
+        self.chain = Chain.of(world)
+        if self.fixed == AXIS:  # the hand's x becomes the chain's z, which is the axis that `Chain` aligns
+            self.chain = self.chain.then(Chain(poses.turn([0, 1, 0], np.pi / 2)[None], np.zeros(0, bool)))
+
+        inertia = joint_inertias(world)
+        heaviest = inertia.mean(0).max()
+        self.gains = settings.kp or _BANDWIDTH**2 * heaviest, settings.kd or 2 * _BANDWIDTH * heaviest
+        """kp and kd, common to all joints."""
+
+        self.tolerance = np.array([settings.position_tolerance, np.radians(settings.angle_tolerance_deg)])
         """On the two `errors`."""
-        parking = 0.95 * self.tolerance, round((settings.park or usual - 0.3) * settings.rate)
-        self.controller = Controller(chain, guard, self.fixed, *bounds, self.period, settings.smoothing, *parking)
+        if self.fixed == JOINTS:
+            self.tolerance = np.array([np.inf, np.radians(settings.joint_tolerance_deg)])
+        self.periods = round((settings.duration or self._usual_duration()) * settings.rate)
+        """In an episode."""
+
+        guard, self.pairs = build_guard(world, self.chain, settings.margin)
+        self.law = self._law(guard, inertia.max(0))
+        self.controller = self.law  # MOVED
+
+    def _law(self, guard: Guard, inertia: Array) -> ReachingLaw:
+        limits, settings = self.world.limits, self.settings
+        room = np.minimum(_RANGE_SHARE * limits.half_range, _ENDLESS)
+        park_time = settings.park or self._usual_duration() - _PARKING_LEAD
+        return ReachingLaw(
+            self.chain,
+            guard,
+            self.fixed,
+            lower=limits.middle - room,
+            upper=limits.middle + room,
+            speed=_SPEED_SHARE * self._speed_limits(),
+            acceleration=self._acceleration_bounds(inertia),
+            period=self.period,
+            smoothing=settings.smoothing,
+            tolerance=_PARKING_SHARE * self.tolerance,
+            park_after=round(park_time * settings.rate),
+        )
+
+    def _speed_limits(self) -> Array:
+        """(joint,), with the stand-in for each that is unknown."""
+        return np.nan_to_num(self.world.limits.velocity, nan=assumptions_of(self.world).speed)
+
+    def _usual_duration(self) -> int:
+        """The seconds in an episode, unless they are set."""
+        is_slow = self._speed_limits() < _SLOW_JOINT
+        if (is_slow & np.isnan(self.world.limits.velocity)).any():
+            return _SECONDS_AT_STAND_IN
+        return _SECONDS_IF_SLOW if is_slow.any() else _SECONDS
+
+    def _acceleration_bounds(self, inertia: Array) -> Array:
+        """(joint,): within each acceleration limit, and within what each motor gives to the largest `inertia`.
+
+        In place of a limit that is unknown stands the model's `reaching_acceleration`, if it has one. Otherwise the
+        motor's torque is the only bound, and if that is unknown too, the stand-in is.
+        """
+        limits, assumed = self.world.limits, assumptions_of(self.world)
+        damping = self.gains[1] * self.period / self.settings.substeps  # to an implicit integrator it is inertia
+        by_motor = _TORQUE_SHARE * limits.torque / (inertia + damping)
+
+        stand_in = np.full(self.world.size, assumed.acceleration)
+        if assumed.torque_suffices:
+            stand_in[np.isfinite(by_motor)] = np.inf
+        tuned = mjcf.numeric(self.world.model, "robot/reaching_acceleration")
+        if tuned is not None:
+            if tuned.shape != (1,) or not 0 < tuned[0] < np.inf:
+                raise InputError(f"The reaching_acceleration of {self.world.robot} is {tuned}. Give one value above 0.")
+            stand_in[:] = tuned
+        allowed = np.where(np.isnan(limits.acceleration), stand_in, limits.acceleration)
+        return np.fmin(_ACCELERATION_SHARE * allowed, by_motor)
 
     @cached_property
-    def collisions(self) -> Collisions:
-        return Collisions(self.world, self.pairs)
+    def collisions(self) -> FreePoses:
+        return FreePoses(self.world, self.pairs)
 
     def model(self, substeps: int) -> mujoco.MjModel:
-        """With a PD motor and gravity compensation on every joint, which together obey the torque limits."""
-        world, limits = self.world, self.world.limits
-        spec = colliding_only(world, self.pairs)
-        spec.option.timestep, spec.option.integrator = self.period / substeps, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        """The arm with a PD motor and gravity compensation on every joint, which together obey the torque limits."""
+        world = self.world
+        spec = colliding_only(world.placed_spec(), self.pairs)
+        spec.option.timestep = self.period / substeps
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_WARMSTART.value  # a step depends on the state alone
-        spec.option.iterations, spec.option.ls_iterations = 4, 8
+        spec.option.iterations = _SOLVER_ITERATIONS
+        spec.option.ls_iterations = _LINE_SEARCH_ITERATIONS
         for body in spec.bodies[1:]:
-            body.gravcomp = float(world.model.body_dofnum[world.model.body(body.name).weldid[0]] > 0)
-        for name, torque in zip(world.joints, limits.torque, strict=True):
+            moves = world.model.body_dofnum[world.model.body(body.name).weldid[0]] > 0
+            body.gravcomp = float(moves)
+        for name, torque in zip(world.joints, world.limits.torque, strict=True):
             joint = spec.joint(f"robot/{name}")
             joint.actgravcomp = True
             if np.isfinite(torque):
-                joint.actfrclimited, joint.actfrcrange = mujoco.mjtLimited.mjLIMITED_TRUE, [-torque, torque]
+                joint.actfrclimited = mujoco.mjtLimited.mjLIMITED_TRUE
+                joint.actfrcrange = [-torque, torque]
             motor = spec.add_actuator(name=name, target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
             motor.set_to_position(kp=self.gains[0], kv=self.gains[1])
         return mjcf.build(spec, "robot")
@@ -99,17 +172,20 @@ class ReachingArm:
     @cached_property
     def fixed_goal(self) -> Array:
         """Of `reach-fixed`: the arm's home, or a drawn pose if that is in collision or at a limit."""
-        home, controller = self.world.home, self.controller
-        usable = self.collisions.free(home) and ((controller.lower < home) & (home < controller.upper)).all()
-        return home if usable else self.collisions.draw(np.random.default_rng(0), 1)[0]
+        home = self.world.home
+        within_range = ((self.law.lower < home) & (home < self.law.upper)).all()
+        if within_range and self.collisions.free(home):
+            return home
+        return self.collisions.draw(np.random.default_rng(0), 1)[0]
 
     def draw_goals(self, rng: np.random.Generator, count: int) -> Goals:
-        fixed = self.name == "reach-fixed"
-        joints = np.tile(self.fixed_goal, (count, 1)) if fixed else self.collisions.draw(rng, count)
+        """Goals that the arm can meet, each with the one joint pose that it came from."""
+        is_fixed = self.name == "reach-fixed"
+        joints = np.tile(self.fixed_goal, (count, 1)) if is_fixed else self.collisions.draw(rng, count)
         goal = self.goal_at(joints)
-        if self.name == "reach-object":
+        if self.name == "reach-object":  # the object may be turned in any way
             goal = poses.pose(goal[:, :3, 3], rng.normal(size=(count, 4)))
-        elif self.name == "reach-align":
+        elif self.name == "reach-align":  # or about its own length
             goal = goal @ poses.turn([0, 0, 1], rng.uniform(-np.pi, np.pi, count))
         return Goals(goal, joints[:, None])
 
@@ -117,16 +193,16 @@ class ReachingArm:
         """A goal that these joints (count, joint) meet."""
         if self.fixed == JOINTS:
             return joints
-        tool = self.controller.chain.forward(joints)
+        tool = self.chain.forward(joints)
         return poses.pose(tool[:, :3, 3]) if self.name == "reach-point" else tool
 
     def pose_of(self, goal: Array) -> Array:
         """(count, 4, 4): where each goal lies."""
-        return self.controller.chain.forward(goal) if self.fixed == JOINTS else goal
+        return self.chain.forward(goal) if self.fixed == JOINTS else goal
 
     def errors(self, q: Array, goal: Array) -> Array:
         """(count, 2): the tool's distance from the goal, and the angle that is left to it or to the worst joint."""
-        chain, xp = self.controller.chain, namespace(q)
+        chain, xp = self.chain, namespace(q)
         if self.fixed == JOINTS:
             apart = chain.forward(q)[:, :3, 3] - chain.forward(goal)[:, :3, 3]
             return xp.stack([norm(apart), xp.abs(goal - q).max(-1)], -1)
@@ -136,5 +212,5 @@ class ReachingArm:
     def way(self, q: Array, goals: Goals) -> Array:
         """(count, joint) from `q` to whichever of the goal's solutions is soonest reached."""
         ways = goals.joints - q[:, None]
-        nearest = norm(ways / self.controller.speed).argmin(-1)
+        nearest = norm(ways / self.law.speed).argmin(-1)
         return namespace(ways).take_along_axis(ways, nearest[:, None, None], 1)[:, 0]

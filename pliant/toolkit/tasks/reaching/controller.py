@@ -1,123 +1,77 @@
-"""What stands between a reaching policy and the arm: the observation, and the way from an action to PD targets.
+"""A reaching policy as a `Controller`. Exported policies hold a copy of this module, so it may need only NumPy."""
 
-It needs only what a real controller has: joint readings, the goal and the arm's geometry. Runs on NumPy and on JAX;
-every array has a leading axis of samples.
-"""
-
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, matvec, namespace, norm
-from pliant.toolkit.kinematics import POSITION, Chain, least_norm
-from pliant.toolkit.tasks.reaching.guard import Guard, steer, stopping_speed
-
-JOINTS = 0
-"""Beside `POSITION`, `AXIS` and `POSE`: the goal fixes the joints themselves."""
-LEVER = 0.15
-"""Metres that a radian of error counts as, so that 5 mm weigh as much as 2°."""
+from pliant.arrays import Array
+from pliant.toolkit.control.controller import Command, RobotState
+from pliant.toolkit.tasks.reaching.control_law import JOINTS, ReachingLaw, Setpoint
 
 
-class Command(NamedTuple):
-    """The PD target at the end of the period, and the velocity that brought it there: the last action, smoothed."""
+@dataclass(eq=False)
+class ReachingController:
+    """Takes one arm to a goal: `reset` with the arm at rest, `aim`, and then `step` once every `law.period`.
 
-    target: Array
-    velocity: Array
-
-
-class Percept(NamedTuple):
-    observation: Array
-    scale: Array
-    """The share of full speed that an action of 1 stands for. It shrinks with the error, and exploration with it."""
-    gaps: Array
-    gradients: Array
-
-
-@dataclass(frozen=True, eq=False)
-class Controller:
-    chain: Chain
-    guard: Guard
-    fixed: int
-    """What a goal fixes. A goal is (sample, joint) for `JOINTS`, and otherwise a pose (sample, 4, 4)."""
-    lower: Array
-    upper: Array
-    speed: Array
-    acceleration: Array
-    period: float
-    smoothing: float
-    """The share of the last velocity that stays in the next."""
-    tolerance: Array
-    """On the distance, and on the angle of the tool or of the worst joint."""
-    patience: int
-    """After this many periods on one goal, an arm within the tolerance is parked.
-
-    Against a joint limit a policy would creep through the last millimetres for many seconds.
+    Move the joints' target in a straight line to each command. `aim` may be called before any step.
     """
 
-    def sense(self, q: Array, qd: Array, goal: Array, command: Command, age: Array | int = 0) -> Percept:
-        """`age` counts the periods on this goal.
+    law: ReachingLaw
+    actor: Callable[[Array], Array]
+    """Any policy, from observations (1, feature) to actions (1, joint)."""
 
-        Stored policies depend on each feature and on their order: a change here needs a new format of runs.
-        """
-        xp = namespace(q)
-        frames = xp.stack(self.chain.frames(q), 1)
-        gaps, gradients = self.guard.gaps(frames, self.chain.slides)
-        gaps = gaps + matvec(gradients, command.target - q)  # as they will be once the arm has caught up
-        stride = self.speed * self.period
-        if self.fixed == JOINTS:
-            steps, features = [goal - q], [goal, goal - q]
-            size, there = xp.abs(steps[0] / stride).max(-1), xp.abs(steps[0]).max(-1) < self.tolerance[1]
-        else:
-            error, steps = self._linearise(q, goal)
-            tool = frames[:, -1, :3]
-            features = [goal[:, :3].reshape(len(q), -1), tool.reshape(len(q), -1), error]
-            for part in (error[:, :3], error[:, 3:])[: 1 + (self.fixed != POSITION)]:
-                length = norm(part)[:, None] + 5e-4
-                features += [part / length, xp.log(length)]
-            ahead = q + steps[0]
-            features += [xp.tanh(4 * (ahead - xp.clip(ahead, self.lower, self.upper))), xp.sin(ahead), xp.cos(ahead)]
-            size = xp.abs(steps[0] / stride).max(-1) + 2 * norm(error) / stride.mean()
-            there = (norm(error[:, :3]) < self.tolerance[0]) & (norm(error[:, 3:]) < LEVER * self.tolerance[1])
-        scale = xp.clip(size / 3, 0.003, 1)[:, None]
-        for step in steps:
-            strides = step / stride
-            features += [strides / xp.maximum(xp.abs(strides).max(-1, keepdims=True), 2 * scale), xp.tanh(step)]
-        motion = xp.concatenate([qd / self.speed, command.velocity / self.speed], -1)
-        features += [q, xp.sin(q), xp.cos(q), xp.clip(motion / scale, -3, 3), xp.log(scale)]
-        features += [xp.exp(-8 * (self.upper - q)) - xp.exp(-8 * (q - self.lower))]
-        nearness = xp.exp(-xp.maximum(gaps, 0) / 0.05)
-        features += [nearness.sum(-1, keepdims=True), (nearness[..., None] * gradients).sum(1)]
-        calm = size**2 / (size + 0.003)  # the last tenth of a millimetre is mostly noise, and chasing it would shake
-        calm = xp.where(there & (age >= self.patience), 0, calm)
-        return Percept(xp.concatenate(features, -1), xp.clip(calm / 3, 1e-9, 1)[:, None], gaps, gradients)
+    def __post_init__(self) -> None:
+        self._setpoint: Setpoint | None = None
+        self._goal: Array | None = None
+        self._periods_on_goal = 0
 
-    def _linearise(self, q: Array, goal: Array) -> tuple[Array, list[Array]]:
-        """The error in metres, and its product with two damped inverses of the Jacobian.
+    def reset(self, q: Array) -> None:
+        """Begin at rest at the joints `q`, without a goal."""
+        q = _one_sample(q, "q", self.law.speed.shape)
+        self._setpoint = Setpoint(q, np.zeros_like(q))
+        self._goal = None
 
-        The second inverse spares the joints that the first would drive into their limits.
-        """
-        xp = namespace(q)
-        error, J = self.chain.residual(q, goal, self.fixed)
-        weight = np.where(np.arange(self.fixed) < 3, 1, LEVER)
-        error, J = error * weight, J * weight[:, None]
-        damping = 2e-5 + 0.02 * norm(error) ** 2
-        plain = least_norm(J, error, damping)
-        room = xp.where(plain > 0, self.upper - q, q - self.lower)
-        freedom = xp.clip(room / (xp.abs(plain) + 0.3), 0, 1)
-        return error, [plain, freedom * least_norm(J * freedom[:, None], error, damping)]
+    def aim(self, goal: Array) -> None:
+        """Head for `goal` from now on: a joint pose, or a 4 x 4 pose in the base's frame."""
+        goal = _one_sample(goal, "goal", self.law.speed.shape if self.law.fixed == JOINTS else (4, 4))
+        if self._goal is None or (goal != self._goal).any():
+            self._periods_on_goal = 0
+        self._goal = goal
 
-    def act(self, percept: Percept, command: Command, action: Array) -> Command:
-        """Scale and smooth an action in [-1, 1], and keep it inside the arm's limits and clear of collisions."""
-        xp = namespace(percept.scale, action)
-        wanted = xp.clip(action, -1, 1) * percept.scale * self.speed
-        wanted = wanted + self.smoothing * (command.velocity - wanted)
-        change = self.acceleration * self.period
-        slowest, fastest = (xp.clip(command.velocity + d, -self.speed, self.speed) for d in (-change, change))
-        low, high = (
-            xp.clip(sign * stopping_speed(room, 0.8 * self.acceleration, self.period), slowest, fastest)
-            for sign, room in ((-1, command.target - self.lower), (1, self.upper - command.target))
-        )
-        closing = stopping_speed(percept.gaps, 1.0, 1.5 * self.period)
-        velocity = steer(wanted, low, high, percept.gradients, closing)
-        return Command(command.target + velocity * self.period, velocity)
+    def step(self, state: RobotState) -> Command:
+        """The joints for one period from now. On stale readings the policy is not asked, and the arm slows down."""
+        return Command(joints=self._advance(state.joints, state.speeds, state.status == "ok"))
+
+    def __call__(self, q: Array, qd: Array, goal: Array) -> Array:
+        """`aim` and `step` in one, from joint readings. Returns the target at the end of the period."""
+        self.aim(goal)
+        return self._advance(q, qd, fresh=True)
+
+    def _advance(self, q: Array, qd: Array, fresh: bool) -> Array:
+        if self._setpoint is None:
+            raise ValueError("Call reset(q) first, with the arm at rest.")
+        if self._goal is None:
+            raise ValueError("Call aim(goal) first.")
+        q = _one_sample(q, "q", self.law.speed.shape)
+        qd = _one_sample(qd, "qd", self.law.speed.shape)
+        percept = self.law.sense(q, qd, self._goal, self._setpoint, self._periods_on_goal)
+        action = np.zeros_like(q)
+        if fresh:
+            action = _finite(self.actor(percept.observation), "The policy's action", q.shape)
+        self._setpoint = self.law.act(percept, self._setpoint, action)
+        self._periods_on_goal += 1
+        return self._setpoint.target[0].copy()
+
+
+def _finite(values: Array, name: str, shape: tuple[int, ...]) -> Array:
+    """A copy of `values` in float64. Raises unless they are finite and of this shape."""
+    values = np.array(values, float)
+    if values.shape != shape or not np.isfinite(values).all():
+        raise ValueError(f"{name} must be finite and of shape {shape}, not {values!r}.")
+    return values
+
+
+def _one_sample(values: Array, name: str, shape: tuple[int, ...]) -> Array:
+    """`values` (1, *shape), as the law takes them."""
+    return _finite(values, name, shape)[None]

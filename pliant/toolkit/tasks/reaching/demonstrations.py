@@ -1,12 +1,13 @@
-"""Lessons for the hard goals: what training may know and the policy never sees.
+"""Demonstrations for the hard goals: what training may know and the policy never sees.
 
 Steering straight at a pose ends against a joint limit in about one episode of five, and the way out is seconds long and
-leads away from the goal, so random exploration does not find it. The coach knows several joint poses for each training
-goal. A lesson is an observation somewhere on the way to the nearest of them, with the action that continues there.
-Lessons need no physics, and each is a new start and goal, where a whole episode shows only one.
+leads away from the goal, so random exploration does not find it. Training knows several joint poses for each of its
+goals. A demonstration is an observation somewhere on the way to the nearest of them, with the action that continues
+there. It needs no physics, and each has a new start and goal, where a whole episode shows only one. The settings call
+a demonstration a lesson.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,59 +15,73 @@ import numpy as np
 
 from pliant.arrays import Array, norm
 from pliant.toolkit.tasks.reaching.arm import Goals, ReachingArm
-from pliant.toolkit.tasks.reaching.batch import Pool
-from pliant.toolkit.tasks.reaching.controller import JOINTS, Command
+from pliant.toolkit.tasks.reaching.batch import GoalPool
+from pliant.toolkit.tasks.reaching.control_law import JOINTS, Setpoint
+from pliant.toolkit.tracing import traced
 
-_CHUNK = 1024
-_TRAPPED = 0.3
-"""The share of lessons that begin in a trap."""
+_GOALS_AT_ONCE = 1024
+_NEWTON_STEPS, _NEWTON_DAMPING = 16, 1e-4
+_SOLUTION_SHARE = 0.93
+"""Of each range, within which solutions are sought: a little more than goals are drawn from."""
+_STUCK_SHARE = 0.3
+"""The share of demonstrations that begin where steering straight got stuck."""
+_WAY_SHARE = 0.25
+"""Of the remaining way, which a demonstrated action covers in one period unless that is too fast."""
 
 
-class Syllabus(NamedTuple):
-    pool: Pool
-    traps: Array
+class SolvedPool(NamedTuple):
+    pool: GoalPool
+    """With several joint poses for each goal."""
+    stuck: Array
     """(goal, joint): for each goal, a pose where steering straight at it got stuck, or else a random one."""
 
 
-def prepare(arm: ReachingArm, pool: Pool, rng: np.random.Generator, attempts: int) -> Syllabus:
-    """Add to each goal's joint pose the results of Newton's method from `attempts` random poses."""
+def solve_pool(arm: ReachingArm, pool: GoalPool, rng: np.random.Generator, attempts: int) -> SolvedPool:
+    """The pool with more joint poses for each goal: the results of Newton's method from `attempts` random poses."""
+    if arm.fixed == JOINTS:
+        return SolvedPool(pool, pool.starts)
     limits, goal = arm.world.limits, pool.goals.goal
-    room = np.minimum(0.93 * limits.half_range, np.pi)
+    room = np.minimum(_SOLUTION_SHARE * limits.half_range, np.pi)
 
     @jax.jit
-    def solve(q: Array, goal: Array) -> tuple[Array, Any]:
-        def newton(_: int, q: Array) -> Any:
-            moved = arm.controller.chain.newton(q, goal, arm.fixed, 1e-4)
+    def solve(q: Array, goal: Array) -> tuple[Array, Array]:
+        def newton_step(_: int, q: Array) -> jax.Array:
+            moved = arm.chain.newton(q, goal, arm.fixed, _NEWTON_DAMPING)
             return jnp.clip(moved, limits.middle - room, limits.middle + room)
 
         with jax.default_matmul_precision("highest"):
-            q = jax.lax.fori_loop(0, 16, newton, q)
-            return q, (arm.errors(q, goal) < arm.tolerance).all(-1)
+            q = jax.lax.fori_loop(0, _NEWTON_STEPS, newton_step, q)
+            return q, arm.errors(q, goal) < arm.tolerance
 
-    solutions, traps = [pool.goals.joints[:, 0]], pool.starts
-    for _ in range(0 if arm.fixed == JOINTS else attempts):
+    chunks = [slice(start, start + _GOALS_AT_ONCE) for start in range(0, len(goal), _GOALS_AT_ONCE)]
+    solutions = [pool.goals.joints[:, 0]]
+    stuck = pool.starts
+    for _ in range(attempts):
         seeds = rng.permutation(pool.starts)
-        parts = [solve(seeds[at : at + _CHUNK], goal[at : at + _CHUNK]) for at in range(0, len(goal), _CHUNK)]
-        q, met = (np.concatenate(column) for column in zip(*parts, strict=True))
-        met = (met & arm.collisions.free(q))[:, None]
-        solutions.append(np.where(met, q, solutions[-1]))
-        traps = np.where(met, traps, q)
-    return Syllabus(Pool(pool.starts, Goals(goal, np.stack(solutions, 1))), traps)
+        parts = [solve(seeds[chunk], goal[chunk]) for chunk in chunks]
+        q, within_tolerance = (np.concatenate(column) for column in zip(*parts, strict=True))
+        solved = (within_tolerance.all(-1) & arm.collisions.free(q))[:, None]
+        solutions.append(np.where(solved, q, solutions[-1]))
+        stuck = np.where(solved, stuck, q)
+    return SolvedPool(GoalPool(pool.starts, Goals(goal, np.stack(solutions, 1))), stuck)
 
 
-def lessons(key: Any, arm: ReachingArm, syllabus: Syllabus, count: int) -> tuple[Array, Array]:
+def demonstrate(key: jax.Array, arm: ReachingArm, solved: SolvedPool, count: int) -> tuple[Array, Array]:
     """Observations (count, feature), and the actions (count, joint) that they call for."""
-    keys, controller, pool = jax.random.split(key, 3), arm.controller, syllabus.pool
-    first, chosen = jax.random.randint(keys[0], (2, count), 0, len(pool.starts))
-    trapped, left, haste = jax.random.uniform(keys[1], (3, count, 1))
-    start: Any = jnp.where(trapped < _TRAPPED, syllabus.traps[chosen], pool.starts[first])
-    goals = Goals(*(field[chosen] for field in pool.goals))
-    whole = arm.way(start, goals)
-    q, way = start + (1 - left) * whole, left * whole
+    law, pool = arm.law, solved.pool
+    pool_key, share_key, velocity_key = jax.random.split(key, 3)
+    start_index, goal_index = jax.random.randint(pool_key, (2, count), 0, len(pool.starts))
+    chance, share_left, speed_share = traced(jax.random.uniform(share_key, (3, count, 1)))
+    start = traced(jnp.where(chance < _STUCK_SHARE, solved.stuck[goal_index], pool.starts[start_index]))
+    goals = Goals(pool.goals.goal[goal_index], pool.goals.joints[goal_index])
+    whole_way = arm.way(start, goals)
+    q = start + (1 - share_left) * whole_way
+    way = share_left * whole_way
+
     # A velocity that led along the way would give the answer away, and the policy would learn to coast.
-    velocity = jax.random.uniform(keys[2], q.shape, minval=-1) * haste * jnp.minimum(norm(way), 1)[:, None]
-    velocity = velocity * controller.speed
+    direction = jax.random.uniform(velocity_key, q.shape, minval=-1)
+    velocity = traced(direction * speed_share * jnp.minimum(norm(way), 1)[:, None] * law.speed)
     with jax.default_matmul_precision("highest"):
-        percept = controller.sense(q, velocity, goals.goal, Command(q, velocity))  # type: ignore
-    action = 0.25 * way / (controller.speed * controller.period * percept.scale)
+        percept = law.sense(q, velocity, goals.goal, Setpoint(q, velocity))
+    action = _WAY_SHARE * way / (law.speed * law.period * percept.scale)
     return percept.observation, action / jnp.maximum(1, jnp.abs(action).max(-1, keepdims=True))

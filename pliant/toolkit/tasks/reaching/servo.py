@@ -7,19 +7,20 @@ import contextlib
 import io
 import threading
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import mujoco
 import numpy as np
+from mujoco.batch import Batch
 
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.toolkit.physics import new_batch
 
 
-class Variation(NamedTuple):
+class ArmVariation(NamedTuple):
     """Factors on the model's own values, for each arm."""
 
     mass: Array
@@ -28,7 +29,7 @@ class Variation(NamedTuple):
     """(arm, 2): kp and kd."""
 
 
-class Motion(NamedTuple):
+class ServoResponse(NamedTuple):
     path: Array
     """(arm, substep, joint) positions after each physics step."""
     velocity: Array
@@ -36,10 +37,11 @@ class Motion(NamedTuple):
     """(arm, joint) of the last physics step, gravity compensation included."""
 
 
-def _varied(model: mujoco.MjModel, variation: Variation) -> dict[str, Array]:
+def _varied(model: mujoco.MjModel, variation: ArmVariation) -> dict[str, Array]:
     """The model's fields (arm, ...) that a variation changes."""
-    which = 1 * (np.arange(model.actuator_biasprm.shape[1]) == 2)  # the gain is [kp, ...], the bias [0, -kp, -kd, ...]
-    mass, gains = variation.mass, variation.gains[:, None, which]
+    is_kd = np.arange(model.actuator_biasprm.shape[1]) == 2  # the gain is [kp, ...], the bias [0, -kp, -kd, ...]
+    gains = variation.gains[:, None, is_kd.astype(int)]
+    mass = variation.mass
     return {
         "body_mass": mass * model.body_mass,
         "body_inertia": mass[..., None] * model.body_inertia,
@@ -56,32 +58,42 @@ class BatchServo:
         self.model = model
         self.seconds = 0.0
         """Spent in physics so far."""
-        self._batches: dict[int, tuple[Any, Array]] = {}
+        self._batches: dict[int, tuple[Batch, Array]] = {}
+        """By the number of arms: a batch, and the factors that its models have now."""
         self._lock = threading.Lock()  # each of JAX's devices calls from a thread of its own
 
-    def __call__(self, variation: Variation, q: Array, qd: Array, targets: Array) -> Motion:
-        """Follow `targets` (arm, substep, joint), one for each physics step."""
-        shapes = Motion(*(jax.ShapeDtypeStruct(x.shape, x.dtype) for x in (targets, qd, qd)))  # type: ignore
+    def __call__(self, variation: ArmVariation, q: Array, qd: Array, targets: Array) -> ServoResponse:
+        """The response to `targets` (arm, substep, joint), one for each physics step."""
+        shapes = jax.eval_shape(ServoResponse, targets, qd, qd)
         return jax.pure_callback(self._step, shapes, jnp.concatenate(variation, -1), q, qd, targets)
 
-    def _step(self, factors: Array, q: Array, qd: Array, targets: Array) -> Motion:
+    def _step(self, factors: Array, q: Array, qd: Array, targets: Array) -> ServoResponse:
         factors, q, qd, targets = map(np.asarray, (factors, q, qd, targets))
         with self._lock:
             began = time.perf_counter()
-            if len(q) not in self._batches:
-                self._batches[len(q)] = new_batch(self.model, len(q)), np.zeros_like(factors)
-            batch, known = self._batches[len(q)]
-            new = np.flatnonzero((factors != known).any(-1))
-            known[new] = factors[new]
-            for name, values in _varied(self.model, Variation(known[new, :-2], known[new, -2:])).items():
-                batch.expand(name)[new] = values
-            batch.qpos, batch.qvel = q, qd
-            torque, warned = batch.bind("qfrc_actuator"), batch.warning[..., 1].copy()
+            batch = self._batch_with(factors)
+            batch.qpos = q
+            batch.qvel = qd
+            torque = batch.bind("qfrc_actuator")
+            warnings_before = batch.warning[..., 1].copy()
             path = batch.rollout(targets.shape[1], targets)["qpos"]
-            path[(batch.warning[..., 1] != warned).any(-1)] = np.nan  # MuJoCo would hide a divergence by a reset
-            motion = Motion(*(x.astype(q.dtype) for x in (path, batch.qvel, torque)))
+            diverged = (batch.warning[..., 1] != warnings_before).any(-1)
+            path[diverged] = np.nan  # MuJoCo would hide a divergence by a reset
+            response = ServoResponse(*(values.astype(q.dtype) for values in (path, batch.qvel, torque)))
             self.seconds += time.perf_counter() - began
-        return motion
+        return response
+
+    def _batch_with(self, factors: Array) -> Batch:
+        """A batch with these factors (arm, body + 2) on its masses and gains. Only the arms that differ are set."""
+        if len(factors) not in self._batches:
+            self._batches[len(factors)] = new_batch(self.model, len(factors)), np.zeros_like(factors)
+        batch, in_force = self._batches[len(factors)]
+        changed = np.flatnonzero((factors != in_force).any(-1))
+        in_force[changed] = factors[changed]
+        variation = ArmVariation(in_force[changed, :-2], in_force[changed, -2:])
+        for name, values in _varied(self.model, variation).items():
+            batch.expand(name)[changed] = values
+        return batch
 
 
 class MjxServo:
@@ -97,26 +109,27 @@ class MjxServo:
                 "Or set reach.backend=batch."
             ) from None
 
-        self.model, self._mjx = model, mjx
+        self.model = model
+        self._mjx = mjx
         try:
-            self._model: Any = mjx.put_model(model, impl="jax")
+            self._model = mjx.put_model(model, impl="jax")
         except NotImplementedError as error:
             raise InputError(f"MJX cannot simulate this arm: {error} Set reach.backend=batch.") from None
-        self._data: Any = mjx.make_data(model, impl="jax")
+        self._data = mjx.make_data(model, impl="jax")
 
-    def __call__(self, variation: Variation, q: Array, qd: Array, targets: Array) -> Motion:
+    def __call__(self, variation: ArmVariation, q: Array, qd: Array, targets: Array) -> ServoResponse:
         with jax.default_matmul_precision("highest"):  # a GPU's default keeps three digits
             return jax.vmap(self._step)(_varied(self.model, variation), q, qd, targets)
 
-    def _step(self, fields: dict[str, Array], q: Array, qd: Array, targets: Array) -> Motion:
+    def _step(self, fields: dict[str, Array], q: Array, qd: Array, targets: Array) -> ServoResponse:
         model = self._model.replace(**fields)
 
-        def substep(state: tuple[Array, Array], target: Array) -> tuple[Any, Any]:
+        def substep(state: tuple[Array, Array], target: Array) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
             data = self._mjx.step(model, self._data.replace(qpos=state[0], qvel=state[1], ctrl=target))
             return (data.qpos, data.qvel), (data.qpos, data.qfrc_actuator)
 
         (_, qd), (path, torques) = jax.lax.scan(substep, (q, qd), targets)
-        return Motion(path, qd, torques[-1])
+        return ServoResponse(path, qd, torques[-1])
 
 
 def new_servo(model: mujoco.MjModel, backend: str) -> BatchServo | MjxServo:

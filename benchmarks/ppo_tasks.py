@@ -24,8 +24,8 @@ from pliant.toolkit.tasks.reaching.shapes import FreePoses
 from pliant.toolkit.trajectory import Trajectory
 from pliant.transfer.checks.checker import check
 from pliant.workflows.options import Options, Target
-from pliant.workflows.reaching import arm_for
 from tests.inputs import RATE
+from tests.toolkit.tasks.reaching_arms import arm_for
 
 UNSEEN = 12345
 """The seed of the evaluations. Training draws its goals from another stream."""

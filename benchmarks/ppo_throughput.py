@@ -12,11 +12,12 @@ from pliant.policies.ppo import learner as ppo
 from pliant.policies.ppo.reach_course import ReachCourse
 from pliant.policies.ppo.settings import ppo_defaults
 from pliant.policies.ppo.training import Updater, sharded
+from pliant.settings import parse_assignments
 from pliant.toolkit.envs.gymnasium_face import GymVectorEnv
 from pliant.toolkit.tasks.reaching.batch import ReachBatch
 from pliant.toolkit.tasks.reaching.episodes import ReachEpisodes
-from pliant.workflows.options import Options, Target, parse_assignments
-from pliant.workflows.reaching import arm_for
+from pliant.workflows.options import Options, Target
+from tests.toolkit.tasks.reaching_arms import arm_for
 
 TASK = "reach-point"
 

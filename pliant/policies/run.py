@@ -11,7 +11,7 @@ import msgspec
 from pliant import storage
 from pliant.arrays import Array
 from pliant.errors import InputError
-from pliant.models.stored_world import load_world
+from pliant.models.stored_world import load_world, save_world
 from pliant.models.world import World
 from pliant.toolkit.tasks.catalogue import TaskLike
 from pliant.toolkit.tasks.contact.task import ContactTask
@@ -69,7 +69,7 @@ class Run:
         """Fill a folder that `storage.new_folder` gave."""
         world = None
         if self.world:
-            world = assumptions.as_trained(self.world, self.world).save(folder / MODEL)
+            world = save_world(assumptions.as_trained(self.world, self.world), folder / MODEL)
         storage.write_arrays(folder / WEIGHTS, self.weights)
         storage.write_arrays(folder / RECORD, self.record)
         if self.task_copy:
@@ -77,14 +77,14 @@ class Run:
         write_sealed(folder / "run.json", self.manifest(world, folder))
 
     def manifest(self, world: storage.Manifest | None, folder: Path) -> storage.Manifest:
-        """What run.json says of this run, whose files are in `folder`. `world` is what `World.save` returned."""
+        """What run.json says of this run, whose files are in `folder`. `world` is what `save_world` returned."""
         stored = _StoredRun(
-            self.task,
-            self.algo,
-            self.robot,
-            self.seed,
-            self.settings,
-            self.summary,
+            task=self.task,
+            algo=self.algo,
+            robot=self.robot,
+            seed=self.seed,
+            settings=self.settings,
+            summary=self.summary,
             versions={"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
             world=world,
             task_copy=self.task_copy.described() if self.task_copy else None,
@@ -119,7 +119,7 @@ class Run:
         return run if task is None else run.with_task(task)
 
 
-class _StoredRun(msgspec.Struct):
+class _StoredRun(msgspec.Struct, kw_only=True):
     """What run.json says beside its format and its hash."""
 
     task: str
@@ -128,9 +128,9 @@ class _StoredRun(msgspec.Struct):
     seed: int
     settings: storage.Manifest
     summary: storage.Manifest
-    world: storage.Manifest | None
     versions: object = None
     """Of Python and the libraries, for people to read."""
+    world: storage.Manifest | None
     task_copy: storage.Manifest | None = None
     files: dict[str, list[str]] = {}
     """The hashes of each file. It has two while a checkpoint replaces it, and either will do."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pliant import storage
 from pliant.arrays import Array
+from pliant.models.stored_world import load_world, save_world
 from pliant.models.world import World
 from pliant.policies.run import MODEL, RECORD, WEIGHTS, Run, write_sealed
 
@@ -65,6 +66,6 @@ def as_stored(world: World) -> World:
     """
     scratch = tempfile.TemporaryDirectory()
     path = Path(scratch.name) / "model.mjz"
-    stored = World.load(path, world.save(path))
+    stored = load_world(path, save_world(world, path))
     weakref.finalize(stored, scratch.cleanup)  # the spec reads its meshes from the file whenever it is compiled
     return stored

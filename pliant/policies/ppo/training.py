@@ -28,7 +28,7 @@ _WARM_UP_UPDATES = 4
 Row = dict[str, float]
 """Of the learning curve."""
 Environments = TypeVar("Environments")
-"""A tree of arrays: all that changes in a course's environments."""
+"""A tree of arrays: all that changes in the environments of a `RolloutSource`."""
 Result = TypeVar("Result")
 
 
@@ -76,8 +76,8 @@ Outcome = PreparedRollout  # MOVED
 digest = prepare_rollout  # MOVED
 
 
-class Course(Protocol[Environments]):
-    """Where a learner's experience comes from."""
+class RolloutSource(Protocol[Environments]):
+    """Where a learner's experience comes from: one kind of task, which the code calls a course."""
 
     steps: int
     """Environment steps in each update."""
@@ -110,7 +110,7 @@ class Updater(Generic[Environments]):
     Several devices must meet in the same order everywhere, so there the networks take turns.
     """
 
-    def __init__(self, course: Course[Environments], settings: PpoSettings) -> None:
+    def __init__(self, course: RolloutSource[Environments], settings: PpoSettings) -> None:
         def fit(loss: ppo.Loss, network: ppo.Optimised, data: ppo.UpdateData, updates: Array, spent: float) -> _Fitted:
             rate = settings.learning_rate * jnp.minimum(1 - spent, updates / _WARM_UP_UPDATES)
             network, metrics = ppo.fit(loss, settings, network, data, rate)
@@ -140,7 +140,7 @@ class Updater(Generic[Environments]):
 
 
 def train(
-    course: Course,
+    course: RolloutSource,
     settings: PpoSettings,
     seed: int,
     earlier: Checkpoint | None = None,

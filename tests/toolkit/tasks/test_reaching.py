@@ -33,8 +33,8 @@ from pliant.toolkit.tasks.reaching.evaluation import ReachEvaluator
 from pliant.toolkit.tasks.reaching.servo import ArmVariation, BatchServo, new_servo
 from pliant.toolkit.tasks.reaching.settings import KINDS, ReachSettings
 from pliant.workflows.options import Options, Target
-from pliant.workflows.reaching import arm_for
 from tests.inputs import JACO, needs_jaco
+from tests.toolkit.tasks.reaching_arms import arm_for
 
 DATA = Path(__file__).parents[2] / "data"
 BOXES = """<robot name="boxes"><link name="base"/>{}</robot>""".format(

@@ -180,7 +180,7 @@ class ReachingArm:
 
     def draw_goals(self, rng: np.random.Generator, count: int) -> Goals:
         """Goals that the arm can meet, each with the one joint pose that it came from."""
-        is_fixed = self.name == "reach-fixed"
+        is_fixed = KINDS[self.name].has_own_goal
         joints = np.tile(self.fixed_goal, (count, 1)) if is_fixed else self.collisions.draw(rng, count)
         goal = self.goal_at(joints)
         if self.name == "reach-object":  # the object may be turned in any way

@@ -11,8 +11,8 @@ from pliant.arrays import Array, cross, norm
 from pliant.models.world import LATCH, World
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.contact.plant import Configure, Plant
-from pliant.transfer.playback.sensing import Flange
-from pliant.transfer.playback.settings import EmulatorSettings
+from pliant.transfer.drivers.sensing import Flange
+from pliant.transfer.drivers.settings import EmulatorSettings
 
 _OBSTACLE = 3000.0
 """N/m of the thing that the fault `contact` puts in the tool's way."""

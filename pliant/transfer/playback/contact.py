@@ -9,6 +9,7 @@ import numpy as np
 from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.models.world import LATCH, Scene, World
+from pliant.toolkit.fitting import standard_error
 from pliant.transfer.plan import Plan
 
 PRESSING = 0.5
@@ -136,13 +137,6 @@ def _line(depth: Array, forces: Array, push: Array) -> Spring | None:
     inside = force.mean() / stiffness
     offset_error = np.hypot(spread, inside * slope_error) / stiffness
     return Spring(*map(float, (stiffness, middle - inside, slope_error, offset_error, alignment)))
-
-
-def standard_error(residual: Array) -> float:
-    """Of the residuals' mean, allowing for their being alike from one sample to the next."""
-    power = residual @ residual + 1e-30
-    alike = np.clip(residual[1:] @ residual[:-1] / power, 0, 1 - 1 / len(residual))
-    return float(np.sqrt(power / max(len(residual) - 2, 1) / len(residual) * (1 + alike) / (1 - alike)))
 
 
 def delayed(values: Array, samples: int) -> Array:

@@ -1,39 +1,9 @@
 """The settings of playback, apart from its code so that every command can take them cheaply."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from pliant.settings import Section, setting
-
-Fault = Literal[
-    "split",
-    "merged",
-    "late",
-    "garbled",
-    "disconnect",
-    "servo-stop",
-    "nak",
-    "nan",
-    "contact",
-    "reversed-force",
-    "base-force",
-    "old-server",
-]
-
-
-@dataclass(frozen=True)
-class LagSettings(Section):
-    section = "lag"
-    time_constant: float | None = setting(None, 0.005, 0.2, "s")
-    """A joint's speed is the limiter's step over this. Left out, it is measured on the way to the plan's start."""
-    lead: float = setting(0.07, 0, 0.1, "rad")
-    """The most by which a target runs ahead of the plan. 0 sends the plan's samples as they are."""
-
-    @property
-    def assumed(self) -> float:
-        """The time constant, or a guess for as long as it is not known."""
-        return self.time_constant or 0.04
-
+from pliant.transfer.drivers.settings import EmulatorSettings, LagSettings, SensorSettings
 
 @dataclass(frozen=True)
 class GuardSettings(Section):
@@ -52,19 +22,11 @@ class GuardSettings(Section):
 class ProbeSettings(Section):
     section = "probe"
     speed: float = setting(0.004, 0.0005, 0.005, "m/s")
+    """Of the tool while it searches."""
     force: float = setting(8.0, 4, 10, "N")
     """The probe turns back when it is about to reach this."""
     reach: float = setting(0.05, 0.01, 0.2, "m")
     """The search starts this far before the planned surface, and gives up as far behind it."""
-
-
-@dataclass(frozen=True)
-class SensorSettings(Section):
-    """What the robot's force reading means. The defaults follow the server's source and are unconfirmed."""
-
-    section = "sensor"
-    acts_on: Literal["robot", "scene"] = "robot"
-    axes: Literal["flange", "base"] = "flange"
 
 
 @dataclass(frozen=True)
@@ -80,24 +42,6 @@ class SceneSettings(Section):
 
 
 @dataclass(frozen=True)
-class EmulatorSettings(Section):
-    section = "emulator"
-    time_constant: float | None = setting(None, 0.005, 0.2, "s")
-    """The true one; by default `lag.time_constant`, or 0.04."""
-    start: tuple[float, ...] | None = setting(None, -7, 7, "rad")
-    force_noise: float = setting(0.2, 0, 20, "N")
-    force_bias: tuple[float, float, float] = setting((0.8, -0.5, 1.1), -100, 100, "N")
-    """In the base's axes."""
-    fragments: bool = False
-    """Every reply arrives in two pieces, as TCP allows."""
-    fault: Fault | None = None
-    fault_time: float = setting(0.0, 0, 1e6, "s")
-    """Counted from the client's first line."""
-    wait: float = setting(60.0, 0.1, 1e6, "s")
-    """For a client; and for nothing, after one has left without `end`."""
-
-
-@dataclass(frozen=True)
 class ExportSettings(Section):
     section = "export"
     joint_names: tuple[str, ...] | None = None
@@ -108,5 +52,11 @@ class ExportSettings(Section):
 
 
 HARDWARE_SECTIONS: list[type[Section]] = [
-    *(LagSettings, GuardSettings, ProbeSettings, SensorSettings, SceneSettings, EmulatorSettings, ExportSettings),
+    LagSettings,
+    GuardSettings,
+    ProbeSettings,
+    SensorSettings,
+    SceneSettings,
+    EmulatorSettings,
+    ExportSettings,
 ]

@@ -9,52 +9,51 @@ import numpy as np
 
 from pliant import poses
 from pliant.arrays import Array
-from pliant.errors import InputError
-from pliant.models.world import World
+from pliant.transfer.drivers.registry import driver_for as require_speaks  # noqa: F401  # MOVED
 
 PORT = 30001
 JOINTS = 7
 DONE, NAK = "done", "nak"
-_JAVA = re.compile(r"[+-]?(?:NaN|Infinity|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?[dDfF]?)")
-
-
-def speaks(world: World) -> bool:
-    """Whether the protocol can drive this arm."""
-    return world.size == JOINTS and not world.slides.any()
-
-
-def require_speaks(world: World) -> None:
-    if not speaks(world):
-        raise InputError(
-            f"The Sunrise Toolbox drives an iiwa, with {JOINTS} hinges; {world.robot} is another kind of arm. "
-            "Transfer to iiwa14 or iiwa7, or use `pliant export`."
-        )
+_JAVA_NUMBER = re.compile(r"[+-]?(?:NaN|Infinity|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?[dDfF]?)")
 
 
 def java_text(number: float) -> str:
-    """As Java prints a double: plainly from 0.001 up to 1e7, and otherwise as in 9.9E-4."""
-    if not math.isfinite(number):
-        return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
+    """The number as Java prints a double: plainly from 0.001 up to 1e7, and otherwise as in 9.9E-4."""
+    if math.isnan(number):
+        return "NaN"
     if number == 0 or 1e-3 <= abs(number) < 1e7:
         return repr(number)
+    sign = "-" if number < 0 else ""
+    if math.isinf(number):
+        return f"{sign}Infinity"
     exact = Decimal(repr(number))
     digits = "".join(map(str, exact.as_tuple().digits)).rstrip("0")
-    return f"{'-' * (number < 0)}{digits[0]}.{digits[1:] or 0}E{exact.adjusted()}"
+    return f"{sign}{digits[0]}.{digits[1:] or 0}E{exact.adjusted()}"
 
 
 def java_number(text: str) -> float:
-    """Raises ValueError for what Java's parser refuses, such as `nan` or `0,5`."""
-    if not _JAVA.fullmatch(text := text.strip()):
+    """The number as Java reads it. Raises ValueError for what its parser refuses, such as `nan` or `0,5`."""
+    text = text.strip()
+    if not _JAVA_NUMBER.fullmatch(text):
         raise ValueError(text)
     return float(text.rstrip("dDfF"))
 
 
 def reply(numbers: Iterable[float]) -> str:
+    """The server's line for these numbers."""
     return "".join(f"{java_text(float(number))}_" for number in numbers)
 
 
+def read_reply(line: str, count: int) -> Array:
+    """The numbers in a line from the server. Raises ValueError unless it holds just `count` of them."""
+    *fields, rest = line.split("_")
+    if rest or len(fields) != count:
+        raise ValueError(line)
+    return np.array([java_number(field) for field in fields])
+
+
 def request(command: str, joints: Array) -> str:
-    """The server takes NaN for a target, and a short list for the leading joints, so neither gets past here."""
+    """The line for a target. The server would take NaN, and a short list for the leading joints, so these raise."""
     values = joints.tolist()
     if len(values) != JOINTS or not all(map(math.isfinite, values)):
         raise ValueError(f"{values} is no joint target")
@@ -62,12 +61,15 @@ def request(command: str, joints: Array) -> str:
 
 
 def to_pose(values: Array) -> Array:
-    """From x, y, z in millimetres and A, B, C, where R = Rz(A) Ry(B) Rx(C)."""
-    z, y, x = (poses.turn(axis, angle) for axis, angle in zip(np.eye(3)[::-1], values[3:], strict=True))
-    return poses.pose(values[:3] / 1000) @ z @ y @ x
+    """The pose (4, 4) of x, y, z in millimetres and A, B, C, where R = Rz(A) Ry(B) Rx(C)."""
+    A, B, C = values[3:]
+    return poses.pose(values[:3] / 1000) @ poses.turn([0, 0, 1], A) @ poses.turn([0, 1, 0], B) @ poses.turn([1, 0, 0], C)
 
 
 def from_pose(T: Array) -> list[float]:
+    """The values that `to_pose` takes."""
     A = math.atan2(T[1, 0], T[0, 0])
     rest = poses.turn([0, 0, 1], -A) @ T  # this stays exact where B is a quarter turn and A is arbitrary
-    return [*(1000 * T[:3, 3]), A, math.atan2(-rest[2, 0], rest[0, 0]), math.atan2(-rest[1, 2], rest[1, 1])]
+    B = math.atan2(-rest[2, 0], rest[0, 0])
+    C = math.atan2(-rest[1, 2], rest[1, 1])
+    return [*(1000 * T[:3, 3]), A, B, C]

@@ -6,8 +6,8 @@ from pliant.errors import InputError
 from pliant.toolkit.control.admittance import Admittance, AdmittanceSettings
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.control.stability import Stability
-from pliant.transfer.drivers.sunrise.lag import LimitedLoop
-from pliant.transfer.playback.settings import LagSettings
+from pliant.transfer.drivers.registry import stability_loop
+from pliant.transfer.drivers.settings import LagSettings
 from pliant.workflows.options import Options, Settings, gather
 from pliant.workflows.showing import Shown
 
@@ -23,9 +23,9 @@ def stability(contact: float, *, settings: Settings = None, config: str | Path |
     """
     if not 1 <= contact <= 1e9:
         raise InputError(f"The contact's stiffness is {contact}. Give it in N/m, from 1 to 1e9.")
-    options = Options(gather(settings, config))
+    options = Options(gather(settings, config, "stability"))
     forced = options[AdmittanceSettings]
-    axes = max(len(forced.mass or "1"), len(forced.damping or "1"))
-    admittance = Admittance.of(forced, axes, sum(forced.stiffness_range) / 2)
-    loop = LimitedLoop.of(options[LagSettings], options[ServoSettings])
-    return Prediction.of(loop, admittance, contact)
+    axes = max((len(values) for values in (forced.mass, forced.damping) if values), default=1)
+    middle_stiffness = sum(forced.stiffness_range) / 2
+    admittance = Admittance.of(forced, axes, middle_stiffness)
+    return Prediction.of(stability_loop(options[LagSettings], options[ServoSettings]), admittance, contact)

@@ -9,24 +9,24 @@ from pliant.models.world import World
 from pliant.toolkit.collision.model import CollisionModel
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.resampling import through_controls
-from pliant.toolkit.trajectory import Trajectory
+from pliant.toolkit.trajectory import MAX_SAMPLES, Trajectory
 from pliant.transfer.checks.checker import check
 from pliant.transfer.checks.verdict import Verdict, Violation
-from pliant.transfer.drivers.sunrise import lag, protocol
-from pliant.transfer.files.tables import MAX_ROWS
-from pliant.transfer.playback.settings import LagSettings
+from pliant.transfer.drivers.registry import find_driver
+from pliant.transfer.drivers.settings import LagSettings
 
 _ORDERS = {"velocity": 1, "acceleration": 2, "jerk": 3}
 """Slowing by a factor divides each of these by that power of it."""
 _TORQUE_STEP = 1.15
 """How much of a torque is due to motion is not known, so for torque the factor grows by at least this much a try."""
 _BEHIND = 0.005
-"""Radians by which the server's limiter may leave a joint behind: about 4 mm at the end of an iiwa."""
-_LIMITER_STEP = 1.1
-"""By how much the factor grows each time that the limiter does not keep up."""
-_MOST_FOR_LIMITER = 2.0
+"""Radians by which the robot's servo may leave a joint behind: about 4 mm at the end of an iiwa."""
+_SERVO_STEP = 1.1
+"""By how much the factor grows each time that the servo does not keep up."""
+_MOST_FOR_SERVO = 2.0
 """An iiwa at its limits needs about 1.6. Where more is needed, narrow limits leave no room for a lead."""
 _TRIES, _SLOWEST = 16, 1000.0
+"""After so many factors, or beyond this one, slowing is given up."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,7 @@ class Controls:
     clearance: float
 
     def timed(self, slow_down: float) -> Timed:
+        """The samples at the servo's rate, stretched in time by this factor, with their verdict."""
         samples = through_controls(self.joints, self.period * slow_down, self.servo.rate_hz)
         motion = Trajectory(np.arange(len(samples)) / self.servo.rate_hz, samples)
         return Timed(motion, check(self.world, motion, CollisionModel(self.world, self.clearance)), slow_down)
@@ -57,31 +58,34 @@ class Controls:
 
         None if going slower does not make it pass.
         """
-        passed = None
+        first_passed = None
         for _ in range(_TRIES):
             if timed.verdict.violations:
                 excess = max(map(_excess, timed.verdict.violations))
             elif self._play_keeps_up(timed.trajectory.joints):
                 return timed
-            elif passed and timed.slow_down > _MOST_FOR_LIMITER * passed.slow_down:
+            elif first_passed and timed.slow_down > _MOST_FOR_SERVO * first_passed.slow_down:
                 break
             else:
-                passed, excess = passed or timed, _LIMITER_STEP
-            factor = float(np.ceil(101 * timed.slow_down * excess) / 100)
-            if factor > _SLOWEST or len(timed.trajectory.t) * factor / timed.slow_down > MAX_ROWS / 2:
+                first_passed = first_passed or timed
+                excess = _SERVO_STEP
+            factor = float(np.ceil(101 * timed.slow_down * excess) / 100)  # 1% more, and then up to two decimals
+            samples = len(timed.trajectory.t) * factor / timed.slow_down
+            if factor > _SLOWEST or samples > MAX_SAMPLES / 2:
                 break
             timed = self.timed(factor)
-        return passed
+        return first_passed
 
     def _play_keeps_up(self, joints: Array) -> bool:
-        """The server's limiter has a top speed below the arm's own. True of an arm that `play` does not drive."""
-        limits = self.world.limits
-        if not protocol.speaks(self.world) or {"position", "velocity", "acceleration"} & set(limits.unknown):
+        """A servo may have a top speed below the arm's own. True of an arm that `play` does not drive."""
+        limits, driver = self.world.limits, find_driver(self.world)
+        if driver is None or {*limits.unknown} - {"torque"}:
             return True
-        rest = round(lag.REST * self.servo.rate_hz)
+        model = driver.servo_model(self.lead, self.servo)
+        rest = round(model.rest * self.servo.rate_hz)
         joints = np.pad(joints, ((rest, rest), (0, 0)), mode="edge")
-        targets = joints + lag.lead(joints, limits, self.lead, self.servo)
-        return bool(np.abs(lag.followed(targets, limits, self.lead, self.servo) - joints).max() <= _BEHIND)
+        followed = model.followed(joints + model.lead(joints, limits), limits)
+        return bool(np.abs(followed - joints).max() <= _BEHIND)
 
 
 def _excess(violation: Violation) -> float:

@@ -7,52 +7,65 @@ from contextlib import suppress
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.toolkit.trajectory import Trajectory
-from pliant.transfer.drivers.sunrise.client import Stop
-from pliant.transfer.playback.segments import Mover
+from pliant.transfer.drivers.driver import Stop
+from pliant.transfer.playback.segments import SegmentPlanner
 
 _SPEED = 0.25
 """m/s of the tool."""
 _DETOURS = (0.08, 0.2)
 """Metres by which the tool is drawn back along its axis at the corners of a detour."""
+_KEPT_DISTANCE = 0.8
+"""The share of its distance from an unprobed scene that the tool must keep on the way."""
+_FAR = 1.0
+"""Metres: the distance from the scene if there is none."""
 
 
-def first_move(mover: Mover, here: Array, goal: Array, pace: float, doubt: float) -> Array:
-    """Joints (time, joint). The scene may be `doubt` metres from its planned place, so the tool keeps off it."""
-    failure = None
-    for corners in _routes(mover, here, goal):
-        legs = [mover.between(start, end, _SPEED, pace) for start, end in itertools.pairwise([here, *corners, goal])]
+def first_move(planner: SegmentPlanner, here: Array, goal: Array, pace: float, uncertainty: float) -> Array:
+    """Joints (time, joint). The scene may be `uncertainty` metres from its planned place, so the tool keeps off it."""
+    failures = []
+    for corners in _routes(planner, here, goal):
+        legs = itertools.pairwise([here, *corners, goal])
+        path = np.concatenate([planner.between(start, end, _SPEED, pace) for start, end in legs])
         try:
-            return _checked(mover, np.concatenate(legs), doubt)
+            planner.require("The move to the start", "", path, planner.clear)
+            _require_off_scene(planner, path, uncertainty)
         except Stop as error:
-            failure = failure or error
-    raise Stop(f"{failure}Jog the arm clear, towards ({', '.join(f'{angle:.1f}' for angle in np.degrees(goal))})°.")
+            failures.append(error)
+        else:
+            return path
+    raise Stop(f"{failures[0]}Jog the arm clear, towards {in_degrees(goal)}.")
 
 
-def _routes(mover: Mover, here: Array, goal: Array) -> Iterator[list[Array]]:
+def in_degrees(joints: Array) -> str:
+    """One pose, as a pendant shows it."""
+    return f"({', '.join(f'{angle:.1f}' for angle in np.degrees(joints))})°"
+
+
+def _routes(planner: SegmentPlanner, here: Array, goal: Array) -> Iterator[list[Array]]:
     """The corners of each route to try: none; poses drawn back from the goal, and from both ends; then home."""
 
-    def back(joints: Array, distance: float) -> Array:
-        return mover.shifted(joints[None], -distance * mover.chain.forward(joints)[:3, 2], "A detour")[0]
+    def drawn_back(pose: Array, distance: float) -> Array:
+        tool_axis = planner.chain.forward(pose)[:3, 2]
+        return planner.shifted(pose[None], -distance * tool_axis, "A detour")[0]
 
     yield []
     for distance in _DETOURS:
         with suppress(Stop):
-            yield [back(goal, distance)]
-            yield [back(here, distance), back(goal, distance)]
-    yield [mover.world.home]
+            yield [drawn_back(goal, distance)]
+            yield [drawn_back(here, distance), drawn_back(goal, distance)]
+    yield [planner.world.home]
     with suppress(Stop):
-        yield [mover.world.home, back(goal, _DETOURS[-1])]
+        yield [planner.world.home, drawn_back(goal, _DETOURS[-1])]
 
 
-def _checked(mover: Mover, path: Array, doubt: float) -> Array:
-    world, collision_model = mover.world, mover.clear
-    mover.require("The move to the start", "", path, collision_model)
-    unsure = [
-        a.startswith("tool/") and (b.startswith("scene/") or b in world.contacts) for a, b in collision_model.names
+def _require_off_scene(planner: SegmentPlanner, path: Array, uncertainty: float) -> None:
+    """The tool may come about as near to the scene as it is at either end of the path, or as `uncertainty`."""
+    world = planner.world
+    tool_and_scene = [
+        one.startswith("tool/") and (other.startswith("scene/") or other in world.contacts)
+        for one, other in planner.clear.names
     ]
-    reading = collision_model.measure(Trajectory(np.arange(len(path)), path).everything(world), world.base, world.frame)
-    distance = reading.distance[:, unsure].min(axis=1, initial=1)
-    if distance.min() < 0.8 * min(doubt, distance[0], distance[-1]):
+    measured = planner.clear.measure(planner.timed(path).everything(world), world.base, world.frame)
+    distance = measured.distance[:, tool_and_scene].min(axis=1, initial=_FAR)
+    if distance.min() < _KEPT_DISTANCE * min(uncertainty, distance[0], distance[-1]):
         raise Stop(f"The move to the start would pass {1000 * distance.min():.0f} mm from the unprobed scene. ")
-    return path

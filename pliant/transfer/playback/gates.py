@@ -1,23 +1,44 @@
-"""What a plan must meet, beyond its check, before it is streamed to a robot or exported for one."""
+"""What a plan must meet before it is streamed to a robot or exported for one.
+
+`prepared.prepare` and `exports.export_plan` apply these themselves, so that no caller can skip them.
+"""
 
 import dataclasses
 
 import numpy as np
 
 from pliant.errors import InputError, PliantError
+from pliant.settings import Values
 from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.transfer.checks.verdict import Verdict
-from pliant.transfer.drivers.sunrise import protocol
+from pliant.transfer.drivers.registry import find_driver
+from pliant.transfer.overrides import overridden
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback.contact import Contact
+from pliant.transfer.playback.log import OWN_PHASES, PHASE_NAME
 from pliant.transfer.playback.settings import SceneSettings
 
-_RATES_HZ = (100, 500)
-"""At which the server can be sent targets."""
-_GOVERNED = ("position", "velocity", "acceleration")
+GOVERNED = ("position", "velocity", "acceleration")
 """The limits within which the governor keeps every target, and by which the arm is braked."""
 _SAME_PLACE, _SAME_SHARE = 0.0005, 0.05
 """A measured scene is the planned one within this many metres, and this share of anything else."""
+
+
+class FailedCheckError(PliantError):
+    """The plan, with the limits in force, was edited or does not pass its whole check."""
+
+    def __init__(self, plan: Plan, verdict: Verdict) -> None:
+        cause = "does not pass its check" if plan.intact else "was edited"
+        super().__init__(f"The plan {cause}, so the arm was not moved.")
+        self.plan = plan
+        self.verdict = verdict
+
+
+def tightened(plan: Plan, given: Values) -> Plan:
+    """The plan with the limits and clearance that are `given`. Raises if one is looser than the plan's own."""
+    changed = overridden(plan, given)
+    require_no_looser(plan, changed)
+    return changed
 
 
 def require_no_looser(planned: Plan, changed: Plan) -> None:
@@ -40,22 +61,40 @@ def require_no_looser(planned: Plan, changed: Plan) -> None:
         )
 
 
+def passed_check(plan: Plan) -> Verdict:
+    """The verdict on the plan's hash and samples. Raises `FailedCheckError` unless it is a pass."""
+    verdict = plan.check()
+    if not verdict.ok:
+        raise FailedCheckError(plan, verdict)
+    return verdict
+
+
 def why_not_streamed(plan: Plan, verdict: Verdict) -> str | None:
     """Why `play` is not for this plan, even if its check, `verdict`, has passed; None if it is."""
-    if not protocol.speaks(plan.world):
-        return f"The Sunrise Toolbox does not drive {plan.world.robot}."
-    if not _RATES_HZ[0] <= plan.rate_hz <= _RATES_HZ[1]:
-        return f"The plan's {plan.rate_hz:g} Hz cannot be streamed. Transfer again with servo.rate_hz=175."
+    driver = find_driver(plan.world)
+    if driver is None:
+        return f"pliant has no driver for {plan.world.robot}."
+    lowest, highest = driver.rate_range_hz
+    if not lowest <= plan.rate_hz <= highest:
+        return (
+            f"The plan's {plan.rate_hz:g} Hz cannot be streamed. Transfer again with servo.rate_hz={driver.rate_hz:g}."
+        )
     for kind in plan.world.limits.unknown:
-        if kind in _GOVERNED:
+        if kind in GOVERNED:
             setting = "limits.lower and limits.upper" if kind == "position" else f"limits.{kind}"
             return (
                 f"The {kind} limit is unknown. Its check can be waived, but playback needs it to bound every target "
                 f"and to brake. Set {setting}."
             )
     for violation in verdict.waived_violations:
-        if violation.kind in _GOVERNED:
+        if violation.kind in GOVERNED:
             return f"Playback keeps every target within the {violation.kind} limit, waived or not: {violation}"
+    for phase in plan.trajectory.phases:
+        if phase.name in OWN_PHASES or not PHASE_NAME.fullmatch(phase.name):
+            return (
+                f"A log cannot hold a phase named {phase.name!r}. Name it with a lower-case letter and then such "
+                f"letters, digits, spaces, _ or -, and none of: {', '.join(OWN_PHASES)}."
+            )
     return None
 
 
@@ -72,7 +111,8 @@ def require_measured(plan: Plan, scene: SceneSettings, planned: ContactTask | No
         return
     for field in dataclasses.fields(actual):
         value, was = getattr(actual, field.name), getattr(planned, field.name)
-        if value != was and not _is_near(value, was, field.metadata.get("range", [""])[-1]):
+        unit = field.metadata["range"][-1] if "range" in field.metadata else ""
+        if value != was and not _is_near(value, was, unit):
             raise PliantError(
                 f"The plan was made for {field.name} = {was}, not {value}. Transfer again with these settings."
             )

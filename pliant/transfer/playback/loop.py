@@ -1,164 +1,194 @@
 """The one playback loop: a target at every deadline, the guards on every reading, and a halt within the limits.
 
-It is given a client and knows nothing of what is behind it.
+It is given a driver, and knows nothing of what is behind it. The driver's servo waits for targets only inside
+`PlaybackLoop.play`, which takes a finished segment and has no planner. So nothing is planned while a servo waits.
 """
 
 import math
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.models.world import World
+from pliant.toolkit.control.controller import Controller, RobotState
 from pliant.toolkit.control.governor import Governor
-from pliant.transfer.drivers.sunrise.client import Client, LinkError, Stop
+from pliant.toolkit.control.trajectory_controller import TrajectoryController
+from pliant.transfer.drivers.driver import Driver, LinkError, Stop
+from pliant.transfer.playback.braking import Brake
+from pliant.transfer.playback.guards import ForceTrip as ForceTrip  # MOVED
+from pliant.transfer.playback.guards import Guards
 from pliant.transfer.playback.log import Recorder, Row
-from pliant.transfer.playback.segments import Mover, Segment
-from pliant.transfer.playback.sensing import Flange
-from pliant.transfer.playback.settings import GuardSettings, SensorSettings
+from pliant.transfer.playback.segments import Segment
+from pliant.transfer.playback.settings import GuardSettings
 
-_STALL_TIME, _STALL_GAP, _STALL_MOTION = 0.15, 0.007, 1e-4
-"""A joint that has been this many radians from its target for so many seconds must have moved at least this far."""
+_AT_REST = 1e-3
+"""Radians by which the arm may move between the reading of its pose and the start of the servo."""
+_GOVERNOR_TIME = 2.0
+"""Seconds after the end of the braking that the governor is given to come to rest too."""
 
+Reading = RobotState  # MOVED
 
-class Reading(NamedTuple):
-    joints: Array
-    point: Array
-    force: Array
-    """That the tool applies, zeroed, in the world."""
-    raw: Array
+Condition = Callable[[RobotState], bool]
 
 
-class ForceTrip(Stop):
-    """The scene has pushed back too hard or too far, so the arm should back out."""
+class PlaybackLoop:
+    """`state` is the robot's, at rest. `interrupted` gives the cause if the operator has asked for a stop."""
 
-
-Steer = Callable[[int, Reading], tuple[Array | float, Array | float]]
-"""From a segment's row and the latest reading: what to add to the joints that are wanted, and what to their lead."""
-
-
-class Stream:
     def __init__(
         self,
-        client: Client,
-        mover: Mover,
-        start: Array,
-        recorder: Recorder,
+        driver: Driver,
+        world: World,
+        period: float,
+        state: RobotState,
         guard: GuardSettings,
-        sensor: SensorSettings,
+        recorder: Recorder,
         interrupted: Callable[[], str | None],
     ) -> None:
-        self._client, self._mover, self._recorder, self._interrupted = client, mover, recorder, interrupted
-        self._guard, self._sensor, self._flange = guard, sensor, Flange.of(mover.world)
-        self._governor = Governor(start, mover.world.limits, mover.period)
-        self._origin, self._slot = client.link.now(), 0
-        self._recent: deque[tuple[Array, bool]] = deque(maxlen=round(_STALL_TIME / mover.period))
-        self._blind = False
-        self.zero = np.zeros(3)
-        """What is subtracted from the force."""
-        self.reading = Reading(start, self._flange.point(start), np.zeros(3), np.zeros(3))
-        self.wanted = [start]
+        self.state = state
+        """The latest, with its wrench zeroed."""
+        self.wanted = [state.joints]
         """Where the arm should have been at each row of the latest segment, its braking included."""
+        self.zero = np.zeros(6)
+        """What is subtracted from the wrench."""
+
+        self._driver = driver
+        self._world = world
+        self._period = period
+        self._guard = guard
+        self._recorder = recorder
+        self._interrupted = interrupted
+        self._governor = Governor(state.joints, world.limits, period)
+        self._brake = Brake(world.limits, period)
+        self._started = False
+        self._origin = 0.0
+        """The driver's time at which the servo first started. All deadlines are whole periods after it."""
+        self._next_deadline = 0
+        """In periods."""
 
     def play(
-        self, segment: Segment, steer: Steer | None = None, until: Callable[[Reading], bool] | None = None
-    ) -> list[Reading]:
-        """Stream a segment to its end, or brake once `until` holds. Whatever is raised, the arm is first braked."""
-        if self._blind:
-            raise LinkError("The robot's replies can no longer be trusted, so the arm is moved no further.")
-        self.wanted, readings = [], []
-        self._recent.clear()
-        self._slot = max(self._slot, math.ceil((self._client.link.now() - self._origin) / self._mover.period + 0.5))
-        sent, offset, before = -1, 0.0, 0.0
+        self, segment: Segment, controller: Controller | None = None, until: Condition | None = None
+    ) -> list[RobotState]:
+        """Stream a segment to its end, or brake once `until` holds. Returns the state after each target.
+
+        The controller says where the arm should be, and by default follows the segment. The lead is the segment's.
+        Whatever is raised, the arm is first braked and left holding.
+        """
+        if controller is None:
+            controller = TrajectoryController(self._period, segment.joints)
+        guards = Guards(self._guard, self._world.joints, self._period)
+        try:
+            self._start_servo()
+            return self._stream(segment, controller, guards, until)
+        finally:
+            self._driver.stop()
+
+    def _start_servo(self) -> None:
+        self._driver.start()
+        if not self._started:
+            if not np.abs(self._driver.read().joints - self.state.joints).max() <= _AT_REST:
+                raise Stop("The arm has moved since its pose was read. Let it come to rest, and play again.")
+            self._origin = self._driver.clock.now()
+            self._started = True
+        self._skip_missed_deadlines(self._driver.clock.now())
+
+    def _stream(
+        self, segment: Segment, controller: Controller, guards: Guards, until: Condition | None
+    ) -> list[RobotState]:
+        self.wanted = []
+        states: list[RobotState] = []
         try:
             for row in range(len(segment.joints)):
                 if cause := self._interrupted():
                     raise Stop(cause)
-                steered, trim = steer(row, self.reading) if steer else (0.0, 0.0)
-                sent, offset, before = row, steered, offset
-                late = self._tick(segment, row, offset, trim)
-                readings.append(self.reading)
-                if until and until(self.reading):
+                wanted = controller.step(self.state._replace(time=row * self._period)).joints
+                assert wanted is not None, "a robot takes joints"
+                late = self._exchange(segment, row, wanted)
+                if self.state.status != "ok":
+                    raise LinkError("The robot gave no usable reading. Check the network, and see the pendant.")
+                states.append(self.state)
+                if until is not None and until(self.state):
                     break
-                self._watch(segment.load[row], late)
+                guards.watch(self.state, wanted, self._governor.target, segment.load[row], late)
             else:
-                return readings
+                return states
         except BaseException:
             with suppress(Stop):  # the first cause is the one to report
-                self._brake(segment, sent, offset, offset - before)
+                self._come_to_rest(segment)
             raise
-        return readings + self._brake(segment, sent, offset, offset - before)
+        return states + self._come_to_rest(segment)
 
-    def _brake(self, segment: Segment, last: int, offset: Array | float, drift: Array | float) -> list[Reading]:
-        """No guard, signal or failure cuts this short; the first failure is raised when the targets are at rest."""
+    def _come_to_rest(self, segment: Segment) -> list[RobotState]:
+        """Brake from the last row that was sent. Returns the states on the way.
+
+        No guard, signal or failure cuts this short; the first failure is raised when the targets are at rest.
+        """
+        last = len(self.wanted) - 1
         if last < 0:
             return []
-        braking, readings, failure = self._mover.braking(segment, last, drift), [], None
+        offset = self.wanted[last] - segment.joints[last]
+        offset_before = self.wanted[last - 1] - segment.joints[last - 1] if last else 0.0
+        braking = self._brake.after(segment, last, drift=offset - offset_before)
+
+        states, failures = [], []
         end = len(braking.joints) - 1
-        for row in range(end + round(2 / self._mover.period)):
+        for count in range(end + round(_GOVERNOR_TIME / self._period)):
+            row = min(count, end)
             try:
-                self._tick(braking, min(row, end), offset, 0.0)
-                readings.append(self.reading)
+                self._exchange(braking, row, braking.joints[row] + offset)
+                states.append(self.state)
             except Stop as error:
-                failure = failure or error
-            if row >= end and self._governor.at_rest:
+                failures.append(error)
+            if row == end and self._governor.at_rest:
                 break
-        if failure:
-            raise failure
-        return readings
+        if failures:
+            raise failures[0]
+        return states
 
-    def _tick(self, segment: Segment, row: int, offset: Array | float, trim: Array | float) -> float:
+    def _exchange(self, segment: Segment, row: int, wanted: Array) -> float:
         """Send one target at its deadline, read the robot, and log both. Returns how late the target went."""
-        link, period, planned = self._client.link, self._mover.period, segment.joints[row]
-        self.wanted.append(planned + offset)
-        target = self._governor.next(self.wanted[-1] + segment.lead[row] + trim)
-        deadline = self._origin + self._slot * period
-        link.wait_until(deadline)
-        now, fresh = link.now(), False
-        # Deadlines lie on one grid, so nothing drifts. Those that were missed are given up, and no sample is.
-        self._slot = max(self._slot + 1, math.ceil((now - self._origin) / period + 0.5))
+        self.wanted.append(wanted)
+        target = self._governor.next(wanted + segment.lead_at(row, self.state.joints))
+        now, late = self._await_deadline()
+        fresh = False
         try:
-            if self._blind:
-                self._client.send_blind(target)
-            else:
-                joints, raw = self._client.exchange(target, self._guard.timeout)
-                point, force = self._flange.sense(joints, raw, self._sensor)
-                self.reading, fresh = Reading(joints, point, force - self.zero, raw), True
-        except LinkError:
-            self._blind = True
-            raise
+            self._driver.command(target)
+            state = self._driver.read()
+            self.state = state._replace(wrench=state.wrench - self.zero)
+            fresh = state.status == "ok"
         finally:
-            joints, _, force, raw = self.reading
-            place = (float(segment.sample[row]), now - deadline, fresh)
-            self._record(Row(now - self._origin, str(segment.phase[row]), planned, target, joints, force, raw, *place))
-        return now - deadline
+            self._record(segment, row, target, now, late, fresh)
+        return late
 
-    def _record(self, row: Row) -> None:
+    def _await_deadline(self) -> tuple[float, float]:
+        """Wait for the next deadline. Returns the time on the driver's clock, and the seconds by which that is late."""
+        deadline = self._origin + self._next_deadline * self._period
+        self._driver.clock.wait_until(deadline)
+        now = self._driver.clock.now()
+        self._next_deadline += 1
+        self._skip_missed_deadlines(now)
+        return now, now - deadline
+
+    def _skip_missed_deadlines(self, now: float) -> None:
+        """Give up those less than half a period away, so that targets never come in a burst. No sample is given up."""
+        earliest = math.ceil((now - self._origin) / self._period + 0.5)
+        self._next_deadline = max(self._next_deadline, earliest)
+
+    def _record(self, segment: Segment, row: int, target: Array, now: float, late: float, fresh: bool) -> None:
+        entry = Row(
+            t=now - self._origin,
+            phase=str(segment.phase[row]),
+            planned=segment.joints[row],
+            sent=target,
+            measured=self.state.joints,
+            force=self.state.wrench[:3],
+            raw=self._driver.raw_force,
+            sample=float(segment.sample[row]),
+            late=late,
+            fresh=fresh,
+        )
         try:
-            self._recorder.add(row)
+            self._recorder.add(entry)
         except OSError as error:
             raise Stop(f"The log cannot be written: {error.strerror}. Free some space, or log elsewhere.") from None
-
-    def _watch(self, load: float, late: float) -> None:
-        guard, names, (joints, _, force, _) = self._guard, self._mover.world.joints, self.reading
-        if (size := math.hypot(*force)) > load + guard.force:
-            raise ForceTrip(
-                f"Unexpected contact: the force is {size:.1f} N where {load:.1f} N are planned, and guard.force allows "
-                f"{guard.force:g} N more. Look for an obstacle, and check the tool's mass and the scene."
-            )
-        gap = np.abs(self._governor.target - joints)
-        self._recent.append((joints, bool(gap.max() > _STALL_GAP)))
-        still = np.abs(joints - self._recent[0][0]).max() < _STALL_MOTION
-        if still and sum(far for _, far in self._recent) == self._recent.maxlen:
-            raise Stop("The servo has stopped without a word: the arm stands while its targets move. See the pendant.")
-        error = np.abs(joints - np.clip(joints, *np.sort([self.wanted[-1], self._governor.target], axis=0)))
-        if error.max() > guard.following:
-            raise Stop(
-                f"Following error: {names[error.argmax()]} is {error.max():.4f} rad from where it should be, and "
-                f"guard.following is {guard.following:g}. The servo has stopped (see the pendant), or it lags more "
-                "than assumed: calibrate from this log, or lower --speed."
-            )
-        if late > guard.timeout:
-            raise Stop(f"This computer sent a target {1000 * late:.0f} ms late. Close other programs, and play again.")

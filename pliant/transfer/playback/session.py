@@ -1,249 +1,260 @@
-"""One playback from the first line to `end`: identify the robot, go to the start, probe, play, and stop safely."""
+"""One playback, from connecting to closing: identify the robot, go to the start, probe, play, and stop safely.
+
+The arm moves only inside `PlaybackLoop.play`. Everything else here, and so all planning, runs while it holds.
+"""
 
 import gc
-import signal
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
-from pliant import poses
-from pliant.arrays import Array, norm
 from pliant.errors import PliantError
-from pliant.transfer.drivers.link import Link
-from pliant.transfer.drivers.sunrise import lag
-from pliant.transfer.drivers.sunrise.client import Client, Stop
-from pliant.transfer.drivers.sunrise.lag_fit import fit_lag
-from pliant.transfer.playback.contact import Spring, expected_peak
+from pliant.transfer.checks.verdict import Violation
+from pliant.transfer.drivers.driver import Driver, DriverSetup, Stop
+from pliant.transfer.playback import review
+from pliant.transfer.playback.acceptance import judge_playback
+from pliant.transfer.playback.backing_out import BACKING_DISTANCE, back_out, way_back
+from pliant.transfer.playback.contact import Contact
 from pliant.transfer.playback.first_move import first_move
-from pliant.transfer.playback.log import Log, Recorder
-from pliant.transfer.playback.loop import ForceTrip, Reading, Stream
-from pliant.transfer.playback.probe import NEAR_SPEED, Probe
-from pliant.transfer.playback.programme import Programme
+from pliant.transfer.playback.guards import ForceTrip
+from pliant.transfer.playback.log import START, ZERO, Log, Recorder
+from pliant.transfer.playback.loop import PlaybackLoop
+from pliant.transfer.playback.prepared import PreparedPlayback
+from pliant.transfer.playback.probe import ProbingArm, force_size
+from pliant.transfer.playback.rehearsal import Playback
 from pliant.transfer.playback.segments import Segment
-from pliant.transfer.playback.sensing import Flange
+from pliant.transfer.playback.signals import deferred_signals
+from pliant.transfer.playback.spring import Spring
 from pliant.transfer.playback.yielding import Yielding
 
-_SAME_PLACE, _SAME_WAY = 0.003, np.radians(0.5)
-"""How well the robot's own flange pose must agree with the model's, in metres and radians."""
-_LAGS = (0.015, 0.1)
-"""The time constants that are believed without a calibration, in seconds."""
-_SETTLING, _ZEROING, _SETTLING_GAIN = 0.8, 0.3, 8.0
-_UNLOADED, _CLEARING, _BACKING = 3.0, 0.2, 0.12
-"""Backing out ends so many seconds after the force has fallen below so many newtons, or after so many metres."""
-_MEMORY = 10_000
-"""The most samples that are retraced."""
+_ZEROING = 0.3
+"""Seconds over which the force at rest is averaged."""
+_ARRIVED, _RESPONDED = 0.004, 1e-4
+"""An arm that ends more than so many radians from the plan's end must move at least so many when it is settled."""
+_LOADED = 5.0
+"""Newtons on the tool after a stop of which the operator is told."""
+_NOT_MOVED = " The arm was not moved."
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class PlaybackResult:
     log: Log
-    stopped: str | None
+    stopped: str | None = None
     """Why the plan was not played to its end."""
-    spring: Spring | None
+    probe: Spring | None = None
     """What the probe measured."""
+    scores: dict[str, float] = field(default_factory=dict)
+    """From the robot's own readings. This and the rest are only of a plan that was played to its end."""
+    playback: Playback | None = None
+    timing: dict[str, float] | None = None
+    violations: list[Violation] = field(default_factory=list)
+    """What was not acceptable in it."""
+
+
+def play(
+    prepared: PreparedPlayback, connect: Callable[[DriverSetup], Driver], log: Path | None = None
+) -> PlaybackResult:
+    """Play on the robot that `connect` reaches, and judge what it measured. `log` names a new file.
+
+    Whatever happens, the targets come to rest within the limits, the driver is closed, and the log is kept.
+    """
+    recorder = Recorder(log, prepared.plan, prepared.mode, prepared.speed, prepared.air)
+    with deferred_signals() as interrupted:
+        try:
+            driver = connect(prepared.setup)
+        except PliantError:
+            recorder.discard()
+            raise
+        try:
+            with _without_garbage_collection():
+                stopped, spring = _run(prepared, driver, recorder, interrupted)
+        finally:
+            left_to_do = driver.close()
+            recorder.close()
+        if stopped and left_to_do:
+            stopped += f" {left_to_do}"
+        stopped = stopped or interrupted()
+    rows = Log.of(recorder.rows)
+    if stopped:
+        return PlaybackResult(rows, stopped, spring)
+    return _judged(prepared, rows, spring)
 
 
 @contextmanager
-def deferred_signals() -> Iterator[Callable[[], str | None]]:
-    """Yield a function that takes a pending signal, as a message. No signal can break into a line or into braking."""
-    pending: list[str] = []
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGTSTP") if hasattr(signal, name)]
-
-    def note(number: int, frame: object) -> None:
-        pending[:] = [f"Interrupted by {'Ctrl-C' if number == signal.SIGINT else signal.Signals(number).name}."]
-
-    ours = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, note) for number in numbers if ours}
+def _without_garbage_collection() -> Iterator[None]:
+    """A full collection takes several periods."""
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
-        yield lambda: pending.pop() if pending else None
+        yield
     finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        if was_enabled:
+            gc.enable()
 
 
-def perform(programme: Programme, connect: Callable[[], Link], recorder: Recorder) -> Outcome:
-    """Whatever happens, the targets come to rest within the limits, `end` is sent if it can be, and the log is kept."""
-    collecting = gc.isenabled()
-    with deferred_signals() as interrupted:
-        performance, stopped = _Performance(programme, Client(connect()), recorder, interrupted), None
-        gc.disable()  # a full collection takes several periods
-        try:
-            performance.run()
-        except PliantError as error:
-            stopped = str(error) + performance.aftermath(error)
-        finally:
-            ended = performance.client.close()
-            recorder.close()
-            if collecting:
-                gc.enable()
-        if stopped and not ended:
-            stopped += " The server has not confirmed its end: stop it on the pendant."
-        return Outcome(Log.of(recorder.rows), stopped or interrupted(), performance.spring)
-
-
-class _Performance:
-    def __init__(
-        self, programme: Programme, client: Client, recorder: Recorder, interrupted: Callable[[], str | None]
-    ) -> None:
-        self.programme, self.client, self.mover = programme, client, programme.mover
-        self.spring: Spring | None = None
-        self._recorder, self._interrupted = recorder, interrupted
-        self._stream: Stream | None = None
-
-    @property
-    def stream(self) -> Stream:
-        assert self._stream is not None
-        return self._stream
-
-    def run(self) -> None:
-        programme, mover, client = self.programme, self.mover, self.client
-        client.greet()
-        here = self._identify()
-        probe = programme.probe
-        path = first_move(mover, here, programme.start, programme.speed, probe.settings.reach if probe else 0.0)
-        to_start = mover.segment(path, "start")
-        if cause := self._interrupted():
-            raise Stop(cause)
-        client.start_servo()
-        if np.abs(client.joints() - here).max() > 1e-3:
-            raise Stop("The arm has moved since its pose was read. Let it come to rest, and play again.")
-        self._stream = stream = Stream(
-            client, mover, here, self._recorder, programme.guard, programme.sensor, self._interrupted
+def _run(
+    prepared: PreparedPlayback, driver: Driver, recorder: Recorder, interrupted: Callable[[], str | None]
+) -> tuple[str | None, Spring | None]:
+    """Returns why the playback stopped, if it did, and what the probe measured."""
+    planner = prepared.planner
+    try:
+        driver.identify()
+        state = driver.read()
+        uncertainty = prepared.probing.probe.settings.reach if prepared.probing else 0.0
+        to_start = planner.segment(
+            first_move(planner, state.joints, prepared.start, prepared.speed, uncertainty), START
         )
+        if cause := interrupted():
+            raise Stop(cause)
+    except PliantError as error:
+        return f"{error}{_NOT_MOVED}", None
+
+    loop = PlaybackLoop(driver, planner.world, planner.period, state, prepared.guard, recorder, interrupted)
+    session = _Session(prepared, loop, recorder)
+    try:
+        session.run(to_start)
+    except PliantError as error:
+        return f"{error}{session.recover(error)}", session.spring
+    return None, session.spring
+
+
+class _Session:
+    """The segments of one playback, in their order."""
+
+    def __init__(self, prepared: PreparedPlayback, loop: PlaybackLoop, recorder: Recorder) -> None:
+        self.spring: Spring | None = None
+        self._prepared = prepared
+        self._loop = loop
+        self._recorder = recorder
+        self._planner = prepared.planner
+        self._main = prepared.main
+
+    def run(self, to_start: Segment) -> None:
+        loop, probing = self._loop, self._prepared.probing
         self._zero()
-        stream.play(to_start)
-        if probe:
+        loop.play(to_start)
+        if probing is None:
+            self._refit_servo_model()
+            self._settle(START, self._main.load[0])
             self._zero()
-            self.spring = probe.touch(stream, mover, lambda: self._settle("probe", probe.settings.force))
-        main = self._with_measured_lag()
-        if probe and programme.from_probe and self.spring:
-            self._judge(probe, self.spring)
-            stream.play(programme.from_probe)
-        self._settle("start", main.load[0])
-        if not (probe and probe.contact.sample == 0):
-            self._zero(main.load[0] if probe else 0.0)
-        stream.play(main, self._yielding(main))
+        else:
+            self._zero()
+            self.spring = probing.contact.measure(ProbingArm(probing.probe, loop, self._planner))
+            self._refit_servo_model()
+            self._require_suitable(probing.contact, self.spring)
+            loop.play(probing.to_plan)
+            self._settle(START, self._main.load[0])
+            if probing.contact.sample > 0:  # otherwise the tool is on the scene already
+                self._zero(self._main.load[0])
+        loop.play(self._main, self._yielding())
         self._require_arrival()
 
-    def _identify(self) -> Array:
-        """The measured joints. No command names the robot, but its flange pose tells the model and the flange."""
-        world, joints = self.mover.world, self.client.joints()
-        reported, expected = self.client.flange(), poses.inverse(world.base) @ Flange.of(world).chain.forward(joints)
-        apart = norm(reported[:3, 3] - expected[:3, 3])
-        turned = 2 * np.arccos(min(poses.quaternion(poses.inverse(expected) @ reported)[0], 1))
-        if not (apart <= _SAME_PLACE and turned <= _SAME_WAY):
-            raise Stop(
-                f"Wrong robot: its flange is {1000 * apart:.1f} mm and {np.degrees(turned):.1f}° from where the "
-                f"plan's {world.robot} has it. Transfer again with the right --robot and robot.flange (126 or 152)."
-            )
-        return joints
-
-    def _yielding(self, main: Segment) -> Yielding | None:
-        feedback, plan, guard = self.programme.feedback, self.programme.plan, self.programme.guard
-        return feedback and Yielding(feedback, plan, self.mover, main, guard.envelope, self.programme.pace)
-
-    def _with_measured_lag(self) -> Segment:
-        """The plan, led for the time constant that the motion so far has shown, if it has shown one clearly."""
-        main, mover = self.programme.main, self.mover
-        found = (
-            None if mover.lag.time_constant else fit_lag(Log.of(self._recorder.rows), mover.world.limits, mover.servo)
-        )
-        if found is None or not found.trustworthy:
-            return main
-        self.mover = replace(mover, lag=replace(mover.lag, time_constant=float(np.clip(found.time_constant, *_LAGS))))
-        main = self.mover.segment(main.joints, main.phase, main.load, main.sample)
-        self.mover.require_followable(main, self.programme.scene, self.programme.guard.following)
-        return main
+    def recover(self, error: PliantError) -> str:
+        """Back out after a force trip. Returns what the operator should know of the arm's state."""
+        if not self._recorder.rows:
+            return _NOT_MOVED
+        report = ""
+        if isinstance(error, ForceTrip):
+            try:
+                report = " The arm has backed out." if self._back_out() else " Backing out did not unload it."
+            except Stop as second:
+                report = f" Backing out was cut short: {second}"
+        force = force_size(self._loop.state)
+        if force > _LOADED:
+            report += f" The tool last bore {force:.0f} N: jog it clear on the pendant."
+        return report
 
     def _zero(self, load: float = 0.0) -> None:
-        """At rest and touching nothing. A force that trips the guard is not zeroed, nor any while a `load` is due."""
-        stream = self.stream
-        still = np.tile(stream.wanted[-1], (round(_ZEROING / self.mover.period), 1))
+        """Rest, and take the force as zero; but not while a `load` is due, nor if it trips the guard."""
+        loop = self._loop
         try:
-            readings = stream.play(self.mover.segment(still, "zero", load))
+            states = loop.play(self._planner.rest(loop.wanted[-1], _ZEROING, ZERO, load))
         except ForceTrip as error:
             raise Stop(f"{error} The arm was at rest: it must touch nothing, and tool.mass must be right.") from None
         if not load:
-            stream.zero = stream.zero + np.mean([reading.force for reading in readings], axis=0)
+            loop.zero = loop.zero + np.mean([state.wrench for state in states], axis=0)
 
     def _settle(self, phase: str, load: float) -> None:
-        """The limiter all but ignores the last milliradians. Its inverse, on the measured error, takes them out."""
-        goal, settings = self.stream.wanted[-1], self.mover.lag
-        segment = self.mover.segment(np.tile(goal, (round(_SETTLING / self.mover.period), 1)), phase, load)
-        rows = np.linspace(0, 1, len(segment.joints))
-        window = np.sin(np.pi / 2 * np.clip(8 * np.minimum(rows, 1 - rows) - 0.2, 0, 1)) ** 2
+        self._loop.play(self._planner.settling(self._loop.wanted[-1], phase, load))
 
-        def steer(row: int, reading: Reading) -> tuple[float, Array]:
-            error = goal - reading.joints
-            lead = lag.error_for(settings.assumed * _SETTLING_GAIN * error, min(settings.lead, 0.01))
-            return 0.0, window[row] * lead * np.tanh(np.abs(error) / 3e-5)
+    def _refit_servo_model(self) -> None:
+        """Lead the plan anew, and check it anew, if the motion so far has shown how the servo lags."""
+        planner, main = self._planner, self._main
+        servo_model = planner.servo_model.refitted(Log.of(self._recorder.rows), planner.world.limits)
+        if servo_model is None:
+            return
+        self._planner = replace(planner, servo_model=servo_model)
+        self._main = self._planner.segment(main.joints, main.phase, main.load, main.sample)
+        self._planner.require_followable(self._main, self._prepared.scene, self._prepared.guard.following)
 
-        self.stream.play(segment, steer)
+    def _yielding(self) -> Yielding | None:
+        """A new controller for the plan in a feedback mode; None in mode `trajectory`."""
+        prepared = self._prepared
+        if prepared.feedback is None:
+            return None
+        envelope = prepared.guard.envelope
+        return Yielding(prepared.feedback, prepared.plan, self._planner, self._main, envelope, prepared.pace)
 
-    def _judge(self, probe: Probe, spring: Spring) -> None:
+    def _require_suitable(self, contact: Contact, spring: Spring) -> None:
         """Refuse a plan that does not suit the scene that the probe has found."""
-        programme, contact = self.programme, probe.contact
+        prepared = self._prepared
         found = (
             f"The probe found {spring.stiffness:,.0f} N/m, {1000 * spring.offset:+.1f} mm from the planned place, "
             f"where the plan expects {contact.stiffness:,.0f} N/m."
         )
         remedy = "Calibrate from this log, and transfer again."
-        if programme.feedback:
-            stability = programme.feedback.stability(self.mover, spring.stiffness, programme.pace)
+        if prepared.feedback:
+            stability = prepared.feedback.stability(self._planner, spring.stiffness, prepared.pace)
             if not stability.ok:
                 raise Stop(f"{found} The admittance would be unstable: {stability}. {remedy}")
-        model = None if contact.latched else self._yielding(programme.main)
-        peak = model.peak_on(contact, spring) if model else expected_peak(programme.plan, contact, spring)
-        if not peak <= programme.force_limit:
+        yielding = self._yielding()
+        peak = contact.expected_peak(prepared.plan, spring, yielding.peak_on if yielding else None)
+        if not peak <= prepared.force_limit:
             raise Stop(
-                f"{found} Playing would load it with {peak:,.0f} N, past the limit of {programme.force_limit:.0f} N. "
-                + remedy
+                f"{found} Playing would load it with {peak:,.0f} N, past the limit of {prepared.force_limit:.0f} N. "
+                f"{remedy}"
             )
 
     def _require_arrival(self) -> None:
         """A servo that stopped near the end leaves too small an error for the guards; but it no longer answers."""
-        before = self.stream.reading.joints
-        if np.abs(self.stream.wanted[-1] - before).max() > 0.004:
-            self._settle("retreat", self.programme.main.load[-1])
-            if np.abs(self.stream.reading.joints - before).max() < 1e-4:
-                raise Stop("The servo has stopped without a word, short of the plan's end. See the pendant.")
-
-    def aftermath(self, error: PliantError) -> str:
-        """Back out after a force trip. Returns what the operator should know of the arm's state."""
-        if self._stream is None:
-            return " The arm was not moved."
-        said = ""
-        if isinstance(error, ForceTrip):
-            try:
-                said = " The arm has backed out." if self._back_out() else " Backing out did not unload it."
-            except Stop as second:
-                said = f" Backing out was cut short: {second}"
-        force = norm(self.stream.reading.force)
-        return said + f" The tool last bore {force:.0f} N: jog it clear on the pendant." * bool(force > _UNLOADED + 2)
+        loop = self._loop
+        before = loop.state.joints
+        if np.abs(loop.wanted[-1] - before).max() <= _ARRIVED:
+            return
+        self._settle(str(self._main.phase[-1]), self._main.load[-1])
+        if np.abs(loop.state.joints - before).max() < _RESPONDED:
+            raise Stop("The servo has stopped without a word, short of the plan's end. See the pendant.")
 
     def _back_out(self) -> bool:
-        """From a surface, against the force, which the probe has vouched for; otherwise the way that it came."""
-        stream, mover, probe = self.stream, self.mover, self.programme.probe
-        went, force, path = np.array(stream.wanted), stream.reading.force, None
-        if probe and self.spring and not probe.contact.latched and force @ probe.contact.push > 1:
-            with suppress(Stop):
-                line = mover.line(went[-1], -force / norm(force), (0, _BACKING), NEAR_SPEED, "Backing out")
-                mover.require("Backing out", "", line, mover.touching)
-                path = line
-        if path is None:
-            travelled = np.cumsum(norm(np.diff(mover.chain.forward(went[::-1][:_MEMORY])[:, :3, 3], axis=0)))
-            furthest = np.inf if probe and probe.contact.latched else _BACKING  # a strain on a latch builds up slowly
-            path = mover.retraced(went[-2 - np.searchsorted(travelled, furthest) :], NEAR_SPEED)
-        unloaded = 0
+        """Returns whether the tool is unloaded."""
+        loop, planner, probing = self._loop, self._planner, self._prepared.probing
+        went = np.array(loop.wanted)
+        if probing is None:
+            path = way_back(planner, went, BACKING_DISTANCE)
+        else:
+            path = probing.contact.way_out(planner, went, loop.state.wrench[:3], probed=self.spring is not None)
+        return back_out(loop, planner, path)
 
-        def clear(reading: Reading) -> bool:
-            nonlocal unloaded
-            unloaded = unloaded + 1 if norm(reading.force) < _UNLOADED else 0
-            return unloaded * mover.period >= _CLEARING
 
-        segment = mover.segment(path, "back-out")
-        stream.play(replace(segment, load=segment.load + norm(force)), until=clear)
-        return unloaded > 0
+def _judged(prepared: PreparedPlayback, log: Log, spring: Spring | None) -> PlaybackResult:
+    """The result of a playback that ran to its end."""
+    plan = prepared.plan
+    task = None if prepared.air else prepared.task
+    world = plan.world.configured(task.configure) if task else plan.world
+    playback = review.playback_of(log, plan, world, prepared.planner.servo_model.servo.delay, not prepared.air)
+    assert playback is not None
+
+    yielding = 0.0
+    if prepared.feedback:
+        yielding = prepared.guard.envelope * np.sqrt(len(prepared.feedback.task.axes))  # to the envelope's corner
+    return PlaybackResult(
+        log=log,
+        probe=spring,
+        scores=playback.scores(plan, task),
+        playback=playback,
+        timing=review.timing(log, plan.rate_hz),
+        violations=judge_playback(plan, playback, task, force_guard=None, in_air=prepared.air, yielding=yielding),
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pliant.settings import Section, setting
 from pliant.transfer.drivers.settings import EmulatorSettings, LagSettings, SensorSettings
 
+
 @dataclass(frozen=True)
 class GuardSettings(Section):
     section = "guard"

@@ -3,15 +3,12 @@
 from dataclasses import replace
 
 from pliant.toolkit.control.admittance import Admittance, AdmittanceSettings
-from pliant.toolkit.control.stability import Stability, tuned
+from pliant.toolkit.control.stability import Loop, Stability, tuned
 from pliant.toolkit.tasks.contact.task import ContactTask
-from pliant.transfer.drivers.sunrise.lag import LimitedLoop
 
 
-def admittance_for_play(
-    task: ContactTask, simulated: Stability, forced: AdmittanceSettings, loop: LimitedLoop
-) -> Admittance:
-    """The M and B of the simulated servo, with B raised as far as the server's lag needs, unless the user set it."""
+def admittance_for_play(task: ContactTask, simulated: Stability, forced: AdmittanceSettings, loop: Loop) -> Admittance:
+    """The M and B of the simulated servo, with B raised as far as the robot's `loop` needs, unless the user set it."""
     mass = forced.mass or tuple(simulated.mass)
     damping = forced.damping or tuple(simulated.damping)
     admittance = Admittance.of(replace(forced, mass=mass, damping=damping), len(task.axes), task.start_stiffness)

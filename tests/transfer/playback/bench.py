@@ -5,9 +5,11 @@ import functools
 import numpy as np
 
 import pliant
+from pliant.transfer.drivers.sunrise.driver import SunriseDriver
 from pliant.transfer.drivers.sunrise.serving import SimulatedLink
+from pliant.transfer.playback.gates import FailedCheckError
 from pliant.workflows.emulating import emulator_for
-from pliant.workflows.playing import Playing
+from pliant.workflows.playback import EMULATOR, play_prepared, prepared_for, refused
 
 RATE = 175
 # The iiwa 14's limits, apart from the model.
@@ -35,7 +37,11 @@ def play(plan, truth=None, settings=None, mode="trajectory", speed=1.0, air=Fals
     """(result, emulator). `truth` is known to the emulator alone. Whatever happens, the targets must be sound."""
     settings = SHORT | (settings or {})
     emulator = emulator_for(plan, settings | (truth or {}), at_start=True)
-    result = Playing.of(plan, settings, mode, speed, air).perform(lambda: link(emulator), log, "the emulator")
+    try:
+        prepared = prepared_for(plan, settings, mode, speed, air)
+    except FailedCheckError as error:
+        return refused(error, EMULATOR), emulator
+    result = play_prepared(prepared, lambda setup: SunriseDriver(link(emulator), setup), log, EMULATOR)
     require_sound_targets(emulator)
     return result, emulator
 

@@ -16,7 +16,6 @@ import pytest
 
 import pliant
 from pliant.transfer.playback import log as logs
-from pliant.workflows.playing import hash_of
 from tests.transfer.playback.bench import at, play, swing, undisturbed, when
 
 PATIENT = ["--set", "guard.timeout=5", "--set", "guard.following=0.2", "--set", "lag.time_constant=0.04"]
@@ -24,7 +23,7 @@ PATIENT = ["--set", "guard.timeout=5", "--set", "guard.following=0.2", "--set", 
 
 def kept(path, emulator, plan):
     """The file has every target that the server got, and can be read."""
-    log = logs.read_log(path, hash_of(plan))[0]
+    log = logs.read_log(path, plan)[0]
     assert np.allclose(log.sent[: len(emulator.targets)], [target for _, target in emulator.targets], atol=1e-9)
     return log
 
@@ -209,7 +208,7 @@ def test_a_full_disk(tmp_path, monkeypatch):
     assert "log cannot be written: No space left" in result.stopped and emulator.ended
     with path.open(newline="") as file:
         rows = list(csv.DictReader(file))
-    assert len(rows) > 300 and {row["plan"] for row in rows} == {hash_of(swing())}
+    assert len(rows) > 300 and {row["plan"] for row in rows} == {logs.hash_of(swing())}
 
 
 def test_a_bug_in_the_loop_still_brakes_and_ends():
@@ -242,7 +241,7 @@ def test_the_command_over_a_socket(folder, ending):
             if ending:
                 client.send_signal(getattr(signal, ending))
             out = client.communicate(timeout=120)[0]
-        rows = logs.read_log(log, pliant.Plan.load(folder).hash)[0]
+        rows = logs.read_log(log, pliant.Plan.load(folder))[0]
         assert server.result().ok == (ending != "SIGKILL") and server.result().targets - len(rows) in (0, 1)
     expected = {None: (0, "path_deviation_mm"), "SIGTERM": (1, "Interrupted by SIGTERM"), "SIGKILL": (-9, "")}[ending]
     assert client.returncode == expected[0] and expected[1] in out

@@ -10,9 +10,11 @@ from pliant.errors import InputError, PliantError, UnstableError
 from pliant.toolkit.control.governor import Governor
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.kinematics import Chain
+from pliant.transfer.drivers.settings import LagSettings
 from pliant.transfer.drivers.sunrise import lag
-from pliant.transfer.playback.segments import Mover
-from pliant.transfer.playback.settings import LagSettings
+from pliant.transfer.drivers.sunrise.servo import LimitedServo
+from pliant.transfer.playback.braking import Brake
+from pliant.transfer.playback.segments import SegmentPlanner
 from tests.transfer.playback.bench import ACCELERATION, RANGE, RATE, SPEED, at, door, play, swing, undisturbed, when
 
 PAD = '<mujoco><custom><numeric name="contact/pad" data="2000 3"/></custom><worldbody><geom name="pad" type="box" pos="0.55 0 {}" size="0.1 0.1 0.1" condim="1"/></worldbody></mujoco>'  # noqa: E501
@@ -56,15 +58,15 @@ def test_the_governor_keeps_the_limits_whatever_it_is_asked(iiwa):
 @pytest.mark.parametrize("seed", range(5))
 def test_a_lead_is_bounded_and_smooth_and_any_motion_can_be_braked_on_its_path(iiwa, seed):
     rng = np.random.default_rng(seed)
-    mover = Mover(iiwa, 0.005, LagSettings(), ServoSettings())
-    segment = mover.segment(wander(rng), "task")
+    planner = SegmentPlanner(iiwa, 0.005, LimitedServo(LagSettings(), ServoSettings()))
+    segment = planner.segment(wander(rng), "task")
     targets = segment.joints + segment.lead
     assert 0.02 < np.abs(segment.lead).max() <= 0.07 and not segment.lead[[0, -1]].any()
     assert_within_limits(targets)
     governor = Governor(targets[0], iiwa.limits, 1 / RATE)
     assert np.allclose([*map(governor.next, targets)], targets, atol=1e-4)
     for last in rng.integers(5, len(targets), 10):
-        braking = mover.braking(segment, last)
+        braking = Brake(iiwa.limits, 1 / RATE).after(segment, last, np.zeros(7))
         assert np.abs(braking.joints[:, None] - segment.joints[last:]).max(2).min(1).max() < SPEED.max() / RATE / 2
         assert np.array_equal(*braking.joints[-2:]) and not braking.lead[-1].any()
 
@@ -161,7 +163,7 @@ def test_a_pose_file_that_presses_a_marked_surface_is_probed_too(depth):
 
 @pytest.mark.parametrize("force", [[0, 0, -10.0], [0, 0, 10.0], [1, 0, 30.0]])
 def test_a_planned_force_is_a_contact_whichever_way_it_points(tmp_path, force):
-    plan = replace(swing(), motion=replace(swing().trajectory, force=np.tile(force, (len(swing().poses), 1))))
+    plan = replace(swing(), trajectory=replace(swing().trajectory, force=np.tile(force, (len(swing().poses), 1))))
     assert "found no surface" in play(plan)[0].stopped
     with pytest.raises(PliantError, match="has not been measured"):
         pliant.export(plan, tmp_path / "joints.csv", format="csv")

@@ -15,8 +15,8 @@ from pliant.transfer.drivers.sensing import Flange
 from pliant.transfer.drivers.settings import EmulatorSettings
 from pliant.transfer.drivers.sunrise import protocol
 from pliant.transfer.drivers.sunrise.client import PATIENCE, Client
-from pliant.transfer.drivers.sunrise.servo import LimitedServo
 from pliant.transfer.drivers.sunrise.serving import SunriseEmulator
+from pliant.transfer.drivers.sunrise.servo import LimitedServo
 
 _SAME_PLACE, _SAME_TURN = 0.003, np.radians(0.5)
 """How well the robot's own flange pose must agree with the model's, in metres and radians."""

@@ -63,7 +63,9 @@ def request(command: str, joints: Array) -> str:
 def to_pose(values: Array) -> Array:
     """The pose (4, 4) of x, y, z in millimetres and A, B, C, where R = Rz(A) Ry(B) Rx(C)."""
     A, B, C = values[3:]
-    return poses.pose(values[:3] / 1000) @ poses.turn([0, 0, 1], A) @ poses.turn([0, 1, 0], B) @ poses.turn([1, 0, 0], C)
+    return (
+        poses.pose(values[:3] / 1000) @ poses.turn([0, 0, 1], A) @ poses.turn([0, 1, 0], B) @ poses.turn([1, 0, 0], C)
+    )
 
 
 def from_pose(T: Array) -> list[float]:

@@ -7,7 +7,6 @@ from pliant import storage
 from pliant.outputs import files_among, require_free
 from pliant.poses import PoseLike
 from pliant.toolkit.tasks.catalogue import TaskLike, file_named, task_named
-from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.toolkit.tasks.task import StartAndGoal
 from pliant.toolkit.tasks.user.source import stop_if_loading
 from pliant.transfer.outcome import SlowDown, first_factor
@@ -57,16 +56,14 @@ def run(
     require_free(out, overwrite, [file_named(task), *files_among(robot, tool, scene, config)])
     require_seed(seed)
     first_factor(slow_down)  # refused before training, if bad
-    found = task_named(task)
-    if isinstance(found.own_settings, ContactTask):
-        task = found.own_settings  # so that its file is executed only once
+    found = task_named(task)  # a file is executed only once
     configured, options = configure(found, given)
     target = Target(robot or DEFAULT_ROBOT, site, tool, scene, base, task_frame)
     ends = configured.prepare_motion(ChosenRobot(target, options), StartAndGoal(start, goal), seed)
 
     learns_on = Target() if found.changes_robots else target
     training = train(
-        task,
+        found,
         algo=algo,
         robot=learns_on.robot,
         site=learns_on.site,

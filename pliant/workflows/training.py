@@ -13,7 +13,6 @@ from pliant.policies.reuse import require_resumable, task_of_run, trained_policy
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
 from pliant.toolkit.tasks.catalogue import TaskLike, file_named, task_named
-from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.toolkit.tasks.task import Task
 from pliant.toolkit.tasks.user.source import stop_if_loading
 from pliant.toolkit.tasks.user.stored_copy import TaskCopy, copy_of
@@ -93,8 +92,8 @@ def train(
 
 def _continued(earlier: Run, task: Task, task_copy: TaskCopy | None, algo: str, resumed: bool) -> Run:
     """The earlier run with the task that training goes on with: as it is now or, if `resumed`, as it was begun."""
-    if resumed and earlier.task_copy is not None and isinstance(task.own_settings, ContactTask):
-        earlier = earlier.with_task(task.own_settings)  # refuses other code, and takes the stored scene
+    if resumed and earlier.task_copy is not None and task_copy is not None:
+        earlier = earlier.with_task(task)  # refuses other code, and takes the stored scene
         return earlier.continued(earlier.task, algo, earlier.task_copy)
     return earlier.continued(task.name, algo, task_copy)
 

@@ -26,6 +26,8 @@ def task_named(named: TaskLike) -> Task:
 
     This executes the file. The name in a run or a plan is not the user's word, and goes to `stored_copy` instead.
     """
+    if isinstance(named, Task):
+        return named
     if isinstance(named, str | Path):
         if str(named) in TASKS:
             return TASKS[str(named)]

@@ -24,7 +24,6 @@ from pliant.toolkit.trajectory import Trajectory
 
 if TYPE_CHECKING:
     from pliant.toolkit.tasks.reaching.batch import Reach
-    from pliant.toolkit.tasks.reaching.evaluation import ReachScores
 
 PolicyFunction = Callable[[Array], Array]
 """From observations (episode, feature) to actions (episode, action). A task does not ask who made it."""
@@ -108,15 +107,13 @@ class EvaluationRequest:
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """What an evaluation found."""
+    """What an evaluation found. A subclass adds the episodes, for a result to draw."""
 
     world: World
     scores: dict[str, object]
     """As `eval --json` prints them."""
     trace: dict[str, Array]
     """The columns (time,) of `--trace`, of the worst episode."""
-    episodes: "ReachScores | None" = field(default=None, kw_only=True)
-    """Each episode's goal and errors, if there are goals."""
 
 
 class TrainingScores(NamedTuple):

@@ -34,7 +34,7 @@ from pliant.toolkit.trajectory import Trajectory
 
 if TYPE_CHECKING:
     from pliant.toolkit.tasks.reaching.batch import Reach
-    from pliant.toolkit.tasks.reaching.evaluation import ReachEvaluator
+    from pliant.toolkit.tasks.reaching.evaluation import ReachEvaluator, ReachScores
 
 _EVALUATION_EPISODES = 1000
 """Unless another number is asked for. It shows a failure rate of a few in a thousand."""
@@ -43,6 +43,12 @@ _GOAL_STREAM, _PREVIEW_STREAM = 2, 3
 """The streams of a seed's random numbers. Training takes 0, and evaluation 1."""
 _SAME_LINK = 1e-4
 """Metres and radians by which the links of one arm may differ, since a stored model is rounded."""
+
+
+@dataclass(frozen=True, eq=False)
+class ReachAssessment(Assessment):
+    episodes: "ReachScores"
+    """Each one's goal and errors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +86,7 @@ class ReachingTask(Task):
         error_map = {"map.goals": scores.goals, "map.error": scores.position, "map.met": scores.succeeded}
         return TrainingScores({"trained": trained}, error_map)
 
-    def evaluate(self, choice: RobotChoice, policy: TrainedPolicy, request: EvaluationRequest) -> Assessment:
+    def evaluate(self, choice: RobotChoice, policy: TrainedPolicy, request: EvaluationRequest) -> ReachAssessment:
         if request.mode != "policy":
             raise InputError(f"--mode {request.mode} is for contact skills. Leave it out for {self.name}.")
         arm = self.arm(self.set_up(choice, policy))
@@ -88,7 +94,7 @@ class ReachingTask(Task):
         scores = evaluator.evaluate(request.scenes or _EVALUATION_EPISODES, request.seed)
         x, y, z = arm.controller.chain.forward(scores.worst)[:, :3, 3].T
         trace = {"t": evaluator.timestep * np.arange(len(x)), "x": x, "y": y, "z": z}
-        return Assessment(arm.world, dict(scores.summary()), trace, episodes=scores)
+        return ReachAssessment(arm.world, dict(scores.summary()), trace, scores)
 
     def preview(self, choice: RobotChoice, policy: TrainedPolicy, request: EvaluationRequest) -> Preview:
         """The arm goes to some drawn goals in turn."""

@@ -10,9 +10,11 @@ import numpy as np
 
 from pliant.errors import InputError, unknown
 from pliant.toolkit.tasks.contact.task import ContactTask
+from pliant.toolkit.tasks.task import Task
 from pliant.toolkit.tasks.user.source import Source
 
-TaskLike = str | Path | ContactTask | type[ContactTask]
+TaskLike = str | Path | ContactTask | type[ContactTask] | Task
+"""What a user may give as a task; or a task that has been found already."""
 
 _REQUIRED = ("section", "scene", "duration", "axes", "tool_axis")
 _NO_SETTINGS = {"section", "scene", "axes", "tool_axis", "robot"}
@@ -26,7 +28,7 @@ _sources = weakref.WeakKeyDictionary[type[ContactTask], Source]()
 """The bytes that were executed to make each class that came from a file."""
 
 
-def load_definition(named: TaskLike) -> ContactTask:
+def load_definition(named: str | Path | ContactTask | type[ContactTask]) -> ContactTask:
     """The task of `FILE.py`, of `FILE.py:Class`, or of a class or an instance. This executes the file."""
     if isinstance(named, str | Path):
         named = class_in_file(str(named))
@@ -40,7 +42,17 @@ def load_definition(named: TaskLike) -> ContactTask:
     return task
 
 
-def class_of(task: ContactTask | type[ContactTask]) -> type[ContactTask]:
+def definition_of(task: Task) -> ContactTask:
+    """The `ContactTask` behind a task. Raises if there is none."""
+    if not isinstance(task.own_settings, ContactTask):
+        raise InputError(f"{task.name!r} is no contact task. Name one, or a run or plan of one.")
+    return task.own_settings
+
+
+def class_of(task: ContactTask | type[ContactTask] | Task) -> type[ContactTask]:
+    """The class itself, or that of an instance."""
+    if isinstance(task, Task):
+        return type(definition_of(task))
     return task if isinstance(task, type) else type(task)
 
 
@@ -67,6 +79,8 @@ def file_named(named: TaskLike | None) -> Path | None:
     """The Python file behind what the user has given as a task, if there is one. Nothing is executed."""
     if named is None:
         return None
+    if isinstance(named, Task):
+        named = named.name
     if isinstance(named, str | Path):
         stem, suffix, _ = str(named).rpartition(".py")
         return Path(f"{stem}.py") if suffix else None

@@ -28,6 +28,7 @@ class Source:
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """The file at `path`, and every module of its own that it imports, directly or not. Nothing is executed."""
         files, pending = {}, [path.name]
         while pending:
             name = pending.pop()
@@ -42,7 +43,7 @@ class Source:
         module = ModuleType(f"pliant_task_{self.path.stem}")
         module.__file__ = str(self.path)
         sys.modules[module.__name__] = module  # dataclasses look their module up there
-        hidden = importer.take_modules()
+        hidden = importer.take_modules()  # of the same names, but perhaps of another task or of older bytes
         sys.meta_path.insert(0, importer)
         try:
             with suppress(_TrainingReached):
@@ -86,6 +87,7 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         return {name: sys.modules.pop(name) for name in list(sys.modules) if self._file_of(name)}
 
     def _file_of(self, module: str) -> str | None:
+        """The path, from the source's folder, of the module of this dotted name. None if it is not the source's."""
         stem = module.replace(".", "/")
         if any(name.startswith(f"{stem}/") for name in self._modules):
             return f"{stem}/__init__.py"

@@ -29,6 +29,7 @@ from pliant.toolkit.tasks.user.loading import (
     class_in,
     class_in_file,
     class_of,
+    definition_of,
     load_definition,
     source_of,
     split_name,
@@ -71,10 +72,12 @@ class TaskCopy:
 
     @cached_property
     def digest(self) -> str:
+        """The hash by which `trust` knows this copy."""
         return storage.sha256(json.dumps(self.described(), sort_keys=True).encode())
 
     @property
     def code(self) -> dict[str, bytes]:
+        """The Python files, by their paths from the task's folder."""
         return {name: contents for name, contents in self.files.items() if name != _SCENE}
 
     @property
@@ -137,6 +140,7 @@ class TaskCopy:
                 )
 
     def _checked(self, kind: type[ContactTask]) -> Self:
+        """The copy with this class. Raises if that does not have the traits that were trained."""
         copy = self._with_class(kind)
         assert copy.kind is not None
         load_definition(copy.kind)  # refuses one that is incomplete
@@ -165,6 +169,7 @@ class TaskCopy:
         return {"name": self.name, "files": hashes, "traits": self.traits}
 
     def write(self, folder: Path) -> None:
+        """Put the files into the folder of a run or plan."""
         for name, contents in self.files.items():
             file = folder / TASK_FOLDER / name
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -188,8 +193,7 @@ def copy_of(task: Task) -> TaskCopy | None:
     """The copy that a run keeps of a task that the user has named. None if the task is built in."""
     if task.name in TASKS:
         return None
-    assert isinstance(task.own_settings, ContactTask), "it is the only kind of task that a user's file can hold"
-    return TaskCopy.of(task.own_settings)
+    return TaskCopy.of(definition_of(task))
 
 
 def open_task(name: str, copy: TaskCopy | None, named: TaskLike | None, folder: Path | None) -> TaskCopy | None:
@@ -220,10 +224,7 @@ def task_of(name: str, copy: TaskCopy | None, folder: Path | None) -> Task:
 
 def stored_task(name: str, copy: TaskCopy | None, folder: Path | None) -> ContactTask:
     """As `task_of`, but the definition of a contact task."""
-    definition = task_of(name, copy, folder).own_settings
-    if not isinstance(definition, ContactTask):
-        raise InputError(f"{name!r} is no contact task. Name a run or plan of one.")
-    return definition
+    return definition_of(task_of(name, copy, folder))
 
 
 def class_name(name: str) -> str:
@@ -242,6 +243,7 @@ def _class_named(named: TaskLike, name: str) -> type[ContactTask]:
 
 
 def _archive_of(scene: str | Path) -> bytes:
+    """A scene's file as a MuJoCo archive, whose bytes do not depend on the date."""
     spec, model = load_model(scene, "scene")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, _SCENE)

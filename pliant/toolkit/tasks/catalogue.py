@@ -40,10 +40,4 @@ def task_named(named: TaskLike) -> Task:
     return AdmittanceTask(stored_name(type(definition)), definition)
 
 
-def find_task(named: TaskLike) -> ContactTask:  # MOVED to task_named(named).definition
-    task = task_named(named)
-    assert isinstance(task, AdmittanceTask)
-    return task.definition
-
-
 BUILT_IN: dict[str, type[ContactTask]] = {"wall": Wall, "door": Door}  # MOVED to TASKS[name].own_settings

@@ -23,7 +23,7 @@ from pliant.toolkit.tasks.motion import TaskMotion, ToolMotion
 from pliant.toolkit.trajectory import Trajectory
 
 if TYPE_CHECKING:
-    from pliant.toolkit.tasks.reaching.batch import Reach
+    from pliant.toolkit.tasks.reaching.batch import ReachBatch
 
 PolicyFunction = Callable[[Array], Array]
 """From observations (episode, feature) to actions (episode, action). A task does not ask who made it."""
@@ -189,7 +189,7 @@ class Task(ABC):
     def episodes(self, robot: PlacedRobot, count: int, training: bool = False) -> Episodes:
         """A batch of episodes with their rewards and scores. For `training` the physics may be coarser."""
 
-    def jax_batch(self, robot: PlacedRobot) -> "Reach":
+    def jax_batch(self, robot: PlacedRobot) -> "ReachBatch":
         """The same episodes as pure functions of JAX, if the task `runs_on_jax`."""
         raise NotImplementedError(f"{self.name} has no JAX form.")
 

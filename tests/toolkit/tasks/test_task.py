@@ -84,7 +84,8 @@ class Turn(Task):
 def test_a_new_kind_of_task_takes_one_line_of_the_catalogue(tmp_path, monkeypatch, cli):
     monkeypatch.setitem(TASKS, "turn", Turn("turn", TurnSettings()))
 
-    small = {"turn.angle": 0.6, "ppo.hidden": [16], "ppo.environments": 32, "ppo.learning_rate": 0.01}
+    small = {"turn.angle": 0.6, "ppo.hidden": [16], "ppo.environments": 32, "ppo.learning_rate": 0.003}
+    small |= {"ppo.exploration": 0.4, "ppo.discount": 0.5}
     job = pliant.run("turn", tmp_path / "job", steps=20_000, settings=small, progress=False)
     assert job.ok and job.training.run.summary["trained"]["miss_rad"] < TOLERANCE
     joints = pliant.Plan.load(tmp_path / "job/plan").trajectory.joints

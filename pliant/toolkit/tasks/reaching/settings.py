@@ -8,7 +8,7 @@ from pliant.errors import InputError
 from pliant.models import mjcf
 from pliant.settings import Section, setting
 from pliant.toolkit.kinematics import AXIS, POSE, POSITION
-from pliant.toolkit.tasks.reaching.controller import JOINTS
+from pliant.toolkit.tasks.reaching.control_law import JOINTS
 
 
 class Kind(NamedTuple):
@@ -39,10 +39,6 @@ KINDS = {
 OWN_ROBOT = "humanoid-arm"
 _SHORTEST_DEFAULT_DURATION = 4
 """Seconds. The default depends on the arm, which these settings do not know."""
-
-
-def is_reaching(task: object) -> bool:  # MOVED: ask the Task
-    return isinstance(task, str) and task in KINDS
 
 
 @dataclass(frozen=True)

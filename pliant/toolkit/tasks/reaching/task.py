@@ -14,9 +14,9 @@ from pliant.toolkit.collision.own_pairs import solid_geoms
 from pliant.toolkit.kinematics import POSITION, Chain
 from pliant.toolkit.tasks.episodes import Episodes
 from pliant.toolkit.tasks.motion import GoalError, JointMotion
-from pliant.toolkit.tasks.reaching import user_goals
+from pliant.toolkit.tasks.reaching import assumptions, user_goals
 from pliant.toolkit.tasks.reaching.arm import Goals, ReachingArm
-from pliant.toolkit.tasks.reaching.controller import JOINTS
+from pliant.toolkit.tasks.reaching.control_law import JOINTS
 from pliant.toolkit.tasks.reaching.settings import KINDS, OWN_ROBOT, ReachSettings
 from pliant.toolkit.tasks.task import (
     Assessment,
@@ -33,7 +33,7 @@ from pliant.toolkit.tasks.task import (
 from pliant.toolkit.trajectory import Trajectory
 
 if TYPE_CHECKING:
-    from pliant.toolkit.tasks.reaching.batch import Reach
+    from pliant.toolkit.tasks.reaching.batch import ReachBatch
     from pliant.toolkit.tasks.reaching.evaluation import ReachEvaluator, ReachScores
 
 _EVALUATION_EPISODES = 1000
@@ -71,10 +71,10 @@ class ReachingTask(Task):
 
         return ReachEpisodes(self.arm(robot), count, self.randomize)
 
-    def jax_batch(self, robot: PlacedRobot) -> "Reach":
-        from pliant.toolkit.tasks.reaching.batch import Reach
+    def jax_batch(self, robot: PlacedRobot) -> "ReachBatch":
+        from pliant.toolkit.tasks.reaching.batch import ReachBatch
 
-        return Reach(self.arm(robot), self.randomize)
+        return ReachBatch(self.arm(robot), self.randomize)
 
     def training_scores(self, robot: PlacedRobot, policy: PolicyFunction, episodes: int, seed: int) -> TrainingScores:
         scores = _evaluator(self.arm(robot), policy, self.randomize).evaluate(episodes, seed)
@@ -92,7 +92,7 @@ class ReachingTask(Task):
         arm = self.arm(self.set_up(choice, policy))
         evaluator = _evaluator(arm, policy.act, self.randomize)
         scores = evaluator.evaluate(request.scenes or _EVALUATION_EPISODES, request.seed)
-        x, y, z = arm.controller.chain.forward(scores.worst)[:, :3, 3].T
+        x, y, z = arm.chain.forward(scores.worst)[:, :3, 3].T
         trace = {"t": evaluator.timestep * np.arange(len(x)), "x": x, "y": y, "z": z}
         return ReachAssessment(arm.world, dict(scores.summary()), trace, scores)
 
@@ -152,7 +152,7 @@ class ReachingTask(Task):
                 f"A reaching policy drives only the arm and tool point that it was trained on: {trained.robot}. Give "
                 f"the --robot and --tool of that training, or train {self.name} again with these."
             )
-        return world
+        return assumptions.as_trained(world, trained)
 
 
 def _evaluator(arm: ReachingArm, policy: PolicyFunction, randomize: bool) -> "ReachEvaluator":
@@ -184,10 +184,10 @@ def _path_to_goal(arm: ReachingArm, policy: TrainedPolicy, start: Array, goals: 
     if arrives or policy.robot is None:
         return joints
     limits = arm.world.limits
-    as_trained = replace(policy.robot.world.limits, lower=limits.lower, upper=limits.upper)
-    if as_trained.to_json() == limits.to_json():
+    trained_limits = replace(policy.robot.world.limits, lower=limits.lower, upper=limits.upper)
+    if trained_limits.to_json() == limits.to_json():
         return joints
-    faster, arrives = attempt(ReachingArm(arm.name, replace(arm.world, limits=as_trained), arm.settings))
+    faster, arrives = attempt(ReachingArm(arm.name, replace(arm.world, limits=trained_limits), arm.settings))
     return faster if arrives else joints
 
 

@@ -6,9 +6,9 @@ from pliant import poses
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.toolkit.tasks.reaching.arm import Goals, ReachingArm
-from pliant.toolkit.tasks.reaching.controller import JOINTS
+from pliant.toolkit.tasks.reaching.control_law import JOINTS
 from pliant.toolkit.tasks.reaching.settings import KINDS
-from pliant.toolkit.tasks.reaching.shapes import Collisions
+from pliant.toolkit.tasks.reaching.shapes import FreePoses
 from pliant.toolkit.tasks.task import StartAndGoal
 
 _DRAWN_CLEARANCE = 0.02
@@ -24,7 +24,7 @@ def parse(arm: ReachingArm, ends: StartAndGoal, base: Array) -> tuple[Array, Goa
 
 def completed(arm: ReachingArm, ends: StartAndGoal, base: Array, rng: np.random.Generator) -> StartAndGoal:
     """`ends`, with a drawn start or goal if the task cannot do without one."""
-    drawn = Collisions(arm.world, arm.pairs, _DRAWN_CLEARANCE).draw(rng, 1)
+    drawn = FreePoses(arm.world, arm.pairs, _DRAWN_CLEARANCE).draw(rng, 1)
     if KINDS[arm.name].has_own_goal:
         return StartAndGoal(drawn[0], ends.goal) if ends.start is None else ends
     if ends.goal is not None:

@@ -92,6 +92,7 @@ def test_the_dry_run_finds_the_peak_force_of_a_curved_surface_within_a_tenth(dru
 
 
 @pytest.mark.parametrize("mode", ["schedule", "policy"])
-def test_a_feedback_mode_plays_on_a_drum(drum, mode):
-    result = play(drum, mode=mode)[0]
+def test_a_feedback_mode_plays_on_a_drum_that_is_as_planned(drum, mode):
+    """The plane that touches the drum where the tool first does ends 33 mm from it, outside this envelope."""
+    result = play(drum, settings={"guard.envelope": 0.015}, mode=mode)[0]
     assert result.stopped is None and "retreat" in result.log.phase

@@ -9,10 +9,11 @@ from pliant.toolkit.control.admittance import Admittance
 from pliant.toolkit.control.stability import Loop
 from pliant.toolkit.kinematics import POSE, Chain
 from pliant.toolkit.profiles import minimum_jerk
+from pliant.toolkit.tasks.catalogue import task_named
 from pliant.toolkit.tasks.contact.simulation import Rig, Simulation, SimulationSettings
 from pliant.toolkit.tasks.contact.wall import Wall
 from pliant.workflows.options import Target
-from pliant.workflows.training import untrained
+from pliant.workflows.skills import ChosenRobot, configure
 
 FACTORS = np.array([0.5, 1.0, 1.04, 1.08, 1.12, 1.16, 1.2, 1.25, 1.33, 1.6])
 
@@ -31,8 +32,8 @@ class Press(Wall):
 
 def placed_iiwa():
     """The iiwa with its tool on the wall's face."""
-    setup = untrained(Wall, {})[0]
-    world = setup.world(Target("iiwa14", base="-0.25,0,0"))
+    task, options = configure(task_named("wall"), {})
+    world = task.world(ChosenRobot(Target("iiwa14", base="-0.25,0,0"), options))
     chain = Chain.of(world).on(world.base)
     joints = np.array([0, 0.3, 0, -1.9, 0, -0.6, 0])
     for _ in range(30):

@@ -4,11 +4,12 @@ import mujoco
 import numpy as np
 
 from pliant.arrays import norm
+from pliant.policies.enac.algorithm import untrained_neuron
 from pliant.toolkit.control.admittance import advance
 from pliant.toolkit.control.servo import Dynamics, computed_torque
 from pliant.toolkit.kinematics import jacobian, least_norm
 from pliant.toolkit.tasks.contact.simulation import Simulation
-from pliant.workflows.training import untrained
+from tests.rigs import configured, rigged
 
 DT = 0.002
 TICKS_PER_ACTION = 20
@@ -84,9 +85,10 @@ def _reference(task):
 
 def pliants_episode():
     """The force over one untrained episode from pliant, and the arguments of a plain loop that should repeat it."""
-    setup, policy = untrained("wall", {})
-    simulation = Simulation(setup.task, setup.rig(*setup.home())[0], 1, training=True)
-    simulation.reset([setup.task])
+    task, rig = rigged("wall")
+    policy = untrained_neuron(configured("wall"))
+    simulation = Simulation(task, rig, 1, training=True)
+    simulation.reset([task])
     ours = simulation.run(policy.mean).episode(0)
     model = simulation.plant.batch.get_model(0)
-    return ours.force[:-1, 0], (model, ours.joints[0], setup.task, policy.mean, simulation.rig.admittance)
+    return ours.force[:-1, 0], (model, ours.joints[0], task, policy.mean, rig.admittance)

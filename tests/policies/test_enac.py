@@ -8,11 +8,12 @@ from scipy.stats import norm
 import pliant
 from pliant.errors import InputError
 from pliant.policies.enac import learner as enac
+from pliant.policies.enac.algorithm import untrained_neuron
 from pliant.policies.enac.neuron import Neuron
 from pliant.policies.enac.settings import EnacSettings
 from pliant.policies.enac.training import safest
 from pliant.toolkit.tasks.contact.simulation import Simulation
-from pliant.workflows.training import untrained
+from tests.rigs import configured, rigged
 
 SINGLE = {"settings": {"randomize": False}, "progress": False}
 
@@ -93,9 +94,9 @@ def test_default_training_learns_feedback():
 
 
 def test_the_finalist_with_the_worst_error_is_not_chosen():
-    setup, quiet = untrained("wall", {})
+    quiet = untrained_neuron(configured("wall"))
     steady, runaway = (quiet._replace(weights=np.array([[0, 0, gain, 0]])) for gain in (-0.5, 0.5))
-    simulation = Simulation(setup.task, setup.rig(*setup.home())[0], 2, training=True)
+    simulation = Simulation(*rigged("wall"), 2, training=True)
     assert safest(simulation, [runaway, steady, quiet], np.random.default_rng(0))[0] == 1
 
 

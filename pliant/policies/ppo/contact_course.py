@@ -1,12 +1,14 @@
 """PPO on a contact task: each rollout is a batch of whole episodes, simulated on the CPU."""
 
+from functools import partial
+
 import jax
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.policies.ppo import learner as ppo
 from pliant.policies.ppo.settings import PpoSettings
-from pliant.policies.ppo.training import Outcome, digest, one_device, sharded
+from pliant.policies.ppo.training import PreparedRollout, one_device, prepare_rollout, sharded
 from pliant.toolkit.tasks.contact.episodes import ContactEpisodes
 from pliant.toolkit.tasks.episodes import collect
 
@@ -28,26 +30,26 @@ class ContactCourse:
         self._settings = settings
         self.steps = episodes.count * episodes.steps
         self.mesh = one_device()
-        self._digest = sharded(self.mesh, lambda key, learner, rollout: digest(key, learner, rollout, settings))
+        self._prepare = sharded(self.mesh, partial(prepare_rollout, settings=settings))
 
-    def start(self, key: jax.Array) -> tuple[ppo.Learner, NoState]:
+    def start(self, key: jax.Array) -> tuple[ppo.PpoState, NoState]:
         """An untrained learner. It does not standardise what it sees, since the task has scaled that."""
         episodes = self._episodes
         observation = episodes.reset(np.random.default_rng(0))
         features = _features(observation, np.zeros((episodes.count, episodes.actions)), 0.0)
 
-        def init(key: jax.Array, features: Array) -> ppo.Learner:
+        def init(key: jax.Array, features: Array) -> ppo.PpoState:
             return ppo.init(key, self._settings, features, observation.shape[1], episodes.actions)
 
         learner = sharded(self.mesh, init)(key, features)
         return learner._replace(mean=0 * learner.mean, variance=0 * learner.variance + 1), ()
 
-    def place(self, learner: ppo.Learner, state: NoState) -> tuple[ppo.Learner, NoState]:
+    def place(self, learner: ppo.PpoState, state: NoState) -> tuple[ppo.PpoState, NoState]:
         return learner, state
 
-    def iterate(self, key: jax.Array, learner: ppo.Learner, state: NoState) -> Outcome:
-        """What one batch of episodes teaches."""
-        explore_key, digest_key = jax.random.split(key)
+    def iterate(self, key: jax.Array, learner: ppo.PpoState, state: NoState) -> PreparedRollout[NoState]:
+        """One batch of episodes, ready for an update."""
+        explore_key, prepare_key = jax.random.split(key)
         explorer = _Explorer(explore_key, learner, self._episodes)
         scene_rng = np.random.default_rng(np.asarray(jax.random.key_data(key)))
         experience = collect(self._episodes, explorer.act, scene_rng)
@@ -56,15 +58,15 @@ class ContactCourse:
         rewards = _REWARD_SCALE * experience.rewards
         never = np.zeros(rewards.shape, bool)  # no episode fails, or begins anew, within a rollout
         rollout = ppo.Rollout(features, experience.actions, np.stack(explorer.densities), rewards, never, never)
-        outcome = self._digest(digest_key, learner, rollout)
+        prepared = self._prepare(prepare_key, learner, rollout)
         scores = {name: np.median(values) for name, values in self._episodes.scores().items()}
-        return outcome._replace(report=outcome.report | scores | {"reward": experience.rewards.mean()})
+        return prepared._replace(report=prepared.report | scores | {"reward": experience.rewards.mean()})
 
 
 class _Explorer:
     """Samples the actions of one batch of episodes, and keeps the features and log densities that go with them."""
 
-    def __init__(self, key: jax.Array, learner: ppo.Learner, episodes: ContactEpisodes) -> None:
+    def __init__(self, key: jax.Array, learner: ppo.PpoState, episodes: ContactEpisodes) -> None:
         self._key = key
         self._learner = learner
         self._steps = episodes.steps
@@ -91,6 +93,6 @@ def _features(observation: Array, action_sum: Array, progress: float) -> Array:
 
 
 @jax.jit
-def _sample(key: jax.Array, step: int, learner: ppo.Learner, features: Array) -> tuple[Array, Array]:
+def _sample(key: jax.Array, step: int, learner: ppo.PpoState, features: Array) -> tuple[Array, Array]:
     """The actions of one step, and their log densities."""
     return ppo.explore(jax.random.fold_in(key, step), learner, features)

@@ -8,8 +8,6 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
-from pliant.toolkit.tasks.contact.episodes import ContactEpisodes as ContactEpisodes  # MOVED
-from pliant.toolkit.tasks.contact.episodes import action_scale as action_scale  # MOVED
 
 MAX_EPISODES = 65536
 

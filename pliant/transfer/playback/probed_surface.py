@@ -10,7 +10,8 @@ import numpy as np
 
 from pliant.arrays import Array, norm
 from pliant.toolkit.control.controller import Command, RobotState
-from pliant.transfer.playback.contact import PRESSING, Contact, Spring
+from pliant.transfer.playback.contact import PRESSING, Contact
+from pliant.transfer.playback.spring import Spring
 
 
 class ProbedSurface:

@@ -25,14 +25,13 @@ from pliant.toolkit.control.trajectory_controller import TrajectoryController
 from pliant.toolkit.kinematics import AXIS, TRACKING_DAMPING
 from pliant.toolkit.tasks.contact.placed_task import PlacedTask
 from pliant.toolkit.tasks.contact.task import ContactTask
-from pliant.transfer.drivers.sunrise.client import Stop
-from pliant.transfer.drivers.sunrise.lag import LimitedLoop
+from pliant.transfer.drivers.driver import Stop
 from pliant.transfer.plan import Plan
-from pliant.transfer.playback.contact import Contact, Spring, planned_force
-from pliant.transfer.playback.envelope import checked_envelope as checked_envelope  # MOVED
-from pliant.transfer.playback.loop import ForceTrip, Reading
+from pliant.transfer.playback.contact import Contact, planned_force
+from pliant.transfer.playback.guards import ForceTrip
 from pliant.transfer.playback.probed_surface import ProbedSurface
-from pliant.transfer.playback.segments import Mover, Segment
+from pliant.transfer.playback.segments import Segment, SegmentPlanner
+from pliant.transfer.playback.spring import Spring
 
 _FADING = 0.03
 """Seconds: the time constant with which the offset stops changing when the task is over."""
@@ -49,12 +48,12 @@ class Feedback:
     action_period: float
     policy: Policy | None
 
-    def stability(self, mover: Mover, contact: float, pace: float) -> Stability:
+    def stability(self, planner: SegmentPlanner, contact: float, pace: float) -> Stability:
         """On a contact of so many N/m. `pace` is the task's seconds that pass in a real one."""
         in_real_time = self.admittance._replace(
             mass=self.admittance.mass / pace**2, damping=self.admittance.damping / pace
         )
-        return Stability.of(LimitedLoop.of(mover.lag, mover.servo), in_real_time, contact)
+        return Stability.of(planner.servo_model.loop(), in_real_time, contact)
 
     def controller(self, plan: Plan, start: float, period: float) -> AdmittanceController:
         """For one episode, which is stepped every `period` from `start` on. Both are in the task's seconds."""
@@ -74,19 +73,18 @@ class Yielding:
     """The controller of one playback of the plan's `segment`. It raises `ForceTrip` on leaving the `envelope`."""
 
     def __init__(
-        self, feedback: Feedback, plan: Plan, mover: Mover, segment: Segment, envelope: float, pace: float
+        self, feedback: Feedback, plan: Plan, planner: SegmentPlanner, segment: Segment, envelope: float, pace: float
     ) -> None:
         self._plan = plan
         self._segment = segment
-        self._chain = mover.chain
-        self._period = mover.period
+        self._chain = planner.chain
+        self._period = planner.period
         self._envelope = envelope
         self._poses = self._chain.forward(segment.joints)
         self._points = self._poses[:, :3, 3]
         self._task_times = (segment.sample - plan.task_span[0]) / plan.rate_hz / (plan.slow_down or 1)
         self._tool = _ToolOffset(feedback, plan, self._points, self._task_times, self._period, envelope, pace)
         self._joint_offset = np.zeros(plan.world.size)
-        self._last_point = self._points[0]  # MOVED
 
     def step(self, state: RobotState) -> Command:
         """The planned joints plus the offset, and the tool point that they give."""
@@ -99,12 +97,6 @@ class Yielding:
             solved = self._chain.newton(planned + self._joint_offset, target, AXIS, TRACKING_DAMPING)
             self._joint_offset = solved - planned
         return command._replace(joints=planned + self._joint_offset)
-
-    def __call__(self, row: int, reading: Reading) -> tuple[Array, float]:  # MOVED
-        velocity, self._last_point = (reading.point - self._last_point) / self._period, reading.point
-        wrench = np.append(reading.force, np.zeros(3))
-        self.step(RobotState(row * self._period, reading.joints, 0 * reading.joints, wrench, reading.point, velocity))
-        return self._joint_offset, 0.0
 
     def peak_on(self, contact: Contact, spring: Spring) -> float:
         """The largest force, in newtons, on the surface as measured if the arm followed exactly.

@@ -6,6 +6,7 @@ import pytest
 import pliant
 from pliant import poses
 from pliant.errors import DivergenceError, InputError, UnstableError
+from pliant.policies.enac.algorithm import untrained_neuron
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.contact.episodes import UnscaledContactEpisodes
 from pliant.toolkit.tasks.contact.plant import Plant
@@ -13,18 +14,17 @@ from pliant.toolkit.tasks.contact.simulated_robot import ForceSensor
 from pliant.toolkit.tasks.contact.simulation import Simulation
 from pliant.toolkit.tasks.contact.wall import Wall
 from pliant.toolkit.tasks.episodes import collect
-from pliant.workflows.options import Target
-from pliant.workflows.training import untrained
 from tests.oracles import plain_loop
+from tests.rigs import configured, rigged
 
 WIPE = "examples/wipe.py"
 
 
-def episode(task, settings, robot=None, **target):
-    setup = untrained(task, settings)[0]
-    simulation = Simulation(setup.task, setup.rig(*setup.staged(Target(robot, **target)))[0], 1)
-    simulation.reset([setup.task])
-    return setup.task, simulation.run().episode(0)
+def episode(named, settings, robot=None, **target):
+    task, rig = rigged(named, settings, robot, **target)
+    simulation = Simulation(task, rig, 1)
+    simulation.reset([task])
+    return task, simulation.run().episode(0)
 
 
 @pytest.mark.parametrize("robot", ["two-link", "iiwa14"])
@@ -51,9 +51,9 @@ def test_an_untrained_door_strains_and_opens_by_the_known_amounts(radius, radial
 def test_the_policys_state_gives_no_setting_away():
     states = []
     for settings in ({}, {"door.reference_radius": 0.35, "door.damping": 5}):
-        setup = untrained("door", settings)[0]
-        simulation = Simulation(setup.task, setup.rig(*setup.home())[0], 1)
-        simulation.reset([setup.task])
+        task, rig = rigged("door", settings)
+        simulation = Simulation(task, rig, 1)
+        simulation.reset([task])
         states.append(simulation.state())
     np.testing.assert_allclose(*states, atol=1e-9)
 
@@ -102,9 +102,9 @@ def test_a_forced_unstable_set_up_is_refused_and_a_free_one_is_tuned():
 
 def test_divergence_is_named(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    setup = untrained("wall", {})[0]
-    simulation = Simulation(setup.task, setup.rig(*setup.home())[0], 2)
-    simulation.reset([setup.task] * 2)
+    task, rig = rigged("wall")
+    simulation = Simulation(task, rig, 2)
+    simulation.reset([task] * 2)
     with pytest.raises(DivergenceError, match="Simulation 1 diverged"):
         simulation.run(lambda state: np.array([[0], [np.nan]]))
 
@@ -131,9 +131,10 @@ def test_the_force_sensor_reports_each_episodes_older_force_with_its_noise_along
 
 
 def test_a_learners_episodes_are_those_of_the_same_policy_as_a_controller():
-    setup, neuron = untrained("door", {})
+    task, rig = rigged("door")
+    neuron = untrained_neuron(configured("door"))
     policy = neuron._replace(weights=np.random.default_rng(0).normal(size=(3, 7)) / 10).mean
-    episodes = UnscaledContactEpisodes(setup.task, setup.rig(*setup.home())[0], 2, randomize=True, training=True)
+    episodes = UnscaledContactEpisodes(task, rig, 2, randomize=True, training=True)
     experience = collect(episodes, policy, np.random.default_rng(1))
     assert experience.observations.shape == (76, 2, 7) and experience.rewards.shape == (75, 2)
     learned_from = episodes.simulation.trace()

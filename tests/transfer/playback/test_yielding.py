@@ -10,11 +10,14 @@ from pliant.toolkit.control.admittance_controller import ScheduledStiffness
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.kinematics import Chain
 from pliant.toolkit.tasks.contact.simulation import Simulation
-from pliant.transfer.playback.contact import Contact, Spring
-from pliant.transfer.playback.segments import Mover
-from pliant.transfer.playback.settings import LagSettings
+from pliant.toolkit.tasks.task import PlacedRobot
+from pliant.transfer.drivers.settings import LagSettings
+from pliant.transfer.drivers.sunrise.servo import LimitedServo
+from pliant.transfer.playback.contact import Contact
+from pliant.transfer.playback.segments import SegmentPlanner
+from pliant.transfer.playback.spring import Spring
 from pliant.transfer.playback.yielding import Feedback, Yielding
-from pliant.workflows.training import untrained
+from tests.rigs import configured
 from tests.transfer.playback.bench import RATE, play
 
 STORED = Path(__file__).parents[2] / "data/format2/run"
@@ -30,17 +33,18 @@ def drum():
 @pytest.fixture(scope="module")
 def simulation(drum):
     """Of the plan's robot, where the plan has it."""
-    setup = untrained(type(drum.contact_task()), {})[0]
+    task = configured(type(drum.contact_task()))
     first, last = drum.task_span
-    return Simulation(setup.task, setup.rig(drum.world, drum.trajectory.joints[first : last + 1])[0], 1)
+    rig, _ = task.rig(PlacedRobot(drum.world, drum.trajectory.joints[first : last + 1]))
+    return Simulation(task.definition, rig, 1)
 
 
 def yielding(plan, simulation, policy=None):
     """The controller of a playback of `plan`, and the row of its segment at which the task begins."""
-    mover = Mover(plan.world, plan.clearance, LagSettings(), ServoSettings())
-    segment = mover.segment(plan.trajectory.joints, "task", sample=np.arange(len(plan.poses)))
+    planner = SegmentPlanner(plan.world, plan.clearance, LimitedServo(LagSettings(), ServoSettings()))
+    segment = planner.segment(plan.trajectory.joints, "task", sample=np.arange(len(plan.poses)))
     feedback = Feedback(simulation.task, simulation.rig.admittance, simulation.rig.settings.action_period, policy)
-    return Yielding(feedback, plan, mover, segment, 0.05, 1.0), int(np.argmax(segment.sample == plan.task_span[0]))
+    return Yielding(feedback, plan, planner, segment, 0.05, 1.0), int(np.argmax(segment.sample == plan.task_span[0]))
 
 
 class Recording:

@@ -23,7 +23,6 @@ from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.control.trajectory_controller import TrajectoryController
 from pliant.toolkit.kinematics import POSITION, Chain
 from pliant.toolkit.tasks.contact.arm_control import ArmControl, ComputedTorque, ToolServo, torque_gains
-from pliant.toolkit.tasks.contact.arm_control import fixed_coordinates as fixed_coordinates  # MOVED
 from pliant.toolkit.tasks.contact.placed_task import PlacedTask
 from pliant.toolkit.tasks.contact.plant import Configure, Plant
 from pliant.toolkit.tasks.contact.simulated_robot import ForceSensor, SimulatedRobot

@@ -164,7 +164,8 @@ class Arm:
         for step in range(steps):
             damping = _LEAST_DAMPING + _DAMPING_BY_ERROR * norm(residual) ** 2
             if self.redundant and step < steps - _STEPS_WITHOUT_DRIFT:
-                drift = -_DRIFT * ((self.wrapped(joints) - self.middle) / self.half_range) ** 3
+                shares = (self.wrapped(joints) - self.middle) / self.half_range
+                drift = -_DRIFT * shares**2 * shares
                 joints = joints + drift
                 residual = residual - matvec(jacobian, drift)
             joints = joints + least_norm(jacobian, residual, damping)

@@ -202,8 +202,9 @@ class _Refinement:
                 end_slope, end_curvature = _hinge(size, 1 - _RANGE_GAP * gap, _RANGE_GAP * gap)
                 slope += _RANGE_WEIGHT * end_slope
                 curvature += _RANGE_WEIGHT * end_curvature
-            slope = np.sign(usage) * slope + _CENTRING_SLOPE * usage**3
-            curvature += _CENTRING_CURVATURE * usage**2
+            square = usage**2  # NumPy is slow to take a cube as a power
+            slope = np.sign(usage) * slope + _CENTRING_SLOPE * square * usage
+            curvature += _CENTRING_CURVATURE * square
             equations.add(stencil, slope, curvature, self._joints)
 
     def _keep_placement_within(self, bounds: Array) -> None:

@@ -21,6 +21,10 @@ def untimed_spline(u: Array, points: Array, tolerance: float) -> tuple[PPoly, Ar
 
 def _pinned(u: Array, points: Array, tolerance: float) -> PPoly:
     """A cubic spline through `points`, pinned to the middle of every segment that it would stray from or go back on."""
+    if len(points) == 2:  # a straight line, for which fitting a spline would take most of the time
+        zero = np.zeros_like(points[0])
+        slope = (points[1] - points[0]) / (u[1] - u[0])
+        return PPoly.construct_fast(np.stack([zero, zero, slope, points[0]])[:, None], u)
     while True:
         spline = CubicSpline(u, points)
         segments = Segments.between(u, points)

@@ -1,4 +1,4 @@
-"""From a file of poses to a plan: paths, timing, placement and refusals."""
+"""From a file of poses to a plan: paths, timing and refusals."""
 
 import json
 import shutil
@@ -8,30 +8,13 @@ import numpy as np
 import pytest
 
 import pliant
-from pliant import poses
-from pliant.models.tool import ROD
-from pliant.models.world import TIP
 from pliant.transfer.planning import planner
 from pliant.transfer.playback.rehearsal import hausdorff
 from tests.inputs import JACO, SCARA, needs_jaco
+from tests.transfer.planning.plans import ORIGIN, PILLAR, assert_playable, tool_path
 
-ORIGIN = "0,0,0"
 SQUARE = np.array([[0.45, -0.1, 0.3], [0.65, -0.1, 0.3], [0.65, 0.1, 0.3], [0.45, 0.1, 0.3], [0.45, -0.1, 0.3]])
 DOWN = np.tile([0.0, 0, 1, 0], (5, 1))
-PILLAR = '<mujoco><worldbody><geom name="pillar" type="box" size="{} {} 1" pos="{} {} 1"/></worldbody></mujoco>'
-
-
-def tool_path(plan):
-    """By MuJoCo's kinematics."""
-    return np.array([plan.world.posed(joints).site(TIP).xpos.copy() for joints in plan.trajectory.joints])
-
-
-def assert_playable(result):
-    assert result.ok, result
-    plan = result.plan
-    assert plan.check().ok
-    assert np.abs(np.diff(plan.trajectory.joints, axis=0)[[0, -1]]).max() * plan.rate_hz < 0.01, "from rest to rest"
-    np.testing.assert_allclose(tool_path(plan), plan.poses[:, :3, 3], atol=1e-6)
 
 
 def test_a_timed_path_keeps_its_timing_between_the_poses_too(circle):
@@ -141,66 +124,11 @@ def test_a_hopeless_path_is_refused_early_and_for_its_one_reason(circle, monkeyp
     assert {violation.kind for violation in refusal.verdict.violations} == {kind} and 0 < len(tried) <= 14
 
 
-def test_an_overload_is_not_traded_for_other_violations_in_a_search(circle):
-    refusal = pliant.transfer(circle(), settings={"tool.mass": 400})
-    assert {violation.kind for violation in refusal.verdict.violations} == {"torque"}
-    assert "no placement that passes" in str(refusal)
-
-
 def test_the_elbow_goes_around_an_obstacle(circle):
     free = pliant.transfer(circle(), base=ORIGIN)
     elbow = free.plan.world.posed(free.plan.trajectory.joints[350]).body("robot/link4").xpos
     cell = '<mujoco><worldbody><geom size="0.05" pos="{} {} {}"/></worldbody></mujoco>'.format(*elbow)
     assert_playable(pliant.transfer(circle(), base=ORIGIN, scene=cell))
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_placement_finds_a_far_path_and_beats_the_origin(circle, seed):
-    rng = np.random.default_rng(seed)
-    frame = poses.turn([0, 0, 1], rng.uniform(-3, 3), [*rng.uniform(-9, 9, 2), 0])
-    result = pliant.transfer(circle(), task_frame=frame)
-    assert_playable(result)
-    assert result.margin >= pliant.transfer(circle(), base=ORIGIN).margin - 0.01
-
-
-def test_placement_weighs_the_load(circle):
-    pressing = circle(fx=0, fy=0, fz=-520)
-    assert not pliant.transfer(pressing, base="-0.15,0,0").ok
-    assert_playable(pliant.transfer(pressing))
-
-
-def test_the_base_may_be_off_by_as_much_as_is_reported(circle):
-    cell, region = PILLAR.format(0.1, 2, -0.25, 0), {"placement.x": [-0.1, 0.05], "placement.y": [-0.1, 0.1]}
-    result = pliant.transfer(circle(), scene=cell, settings=region)
-    assert_playable(result)
-    assert -0.1 <= result.base[0, 3] <= 0.05 and abs(result.base[1, 3]) <= 0.1
-    off = result.tolerance.position_mm / 1000
-    assert 0.01 <= off < 0.1
-    for angle in np.arange(5) * 1.3:
-        assert pliant.transfer(
-            circle(), scene=cell, base=result.base @ poses.pose([off * np.cos(angle), off * np.sin(angle), 0])
-        ).ok
-    assert not pliant.transfer(circle(), scene=cell, base=poses.pose([-2 * off, 0, 0]) @ result.base).ok
-
-
-@pytest.mark.parametrize(
-    ("settings", "up"),
-    [({"placement.mount": "ceiling"}, -1), ({"placement.mount": "wall"}, 0), ({"placement.z": [0.8, 1.5]}, 1)],
-)
-def test_other_mounts_and_heights(circle, settings, up):
-    result = pliant.transfer(circle(z=1.4), settings=settings)
-    assert_playable(result)
-    assert result.base[2, 2] == pytest.approx(up, abs=1e-9) and result.base[2, 3] > 0.5
-
-
-def test_with_the_robot_bolted_down_the_task_is_placed(circle):
-    base = poses.turn([0, 0, 1], 1.0, [3, 2, 0])
-    result = pliant.transfer(circle(), base=base, place_task=True, scene=PILLAR.format(0.2, 0.2, 3.3, 2.5))
-    assert_playable(result)
-    np.testing.assert_allclose(result.base, base, atol=1e-12)
-    np.testing.assert_allclose(
-        result.plan.poses[0, :3, 3], poses.apply(result.task_frame, np.array([0.63, 0, 0.4])), atol=1e-6
-    )
 
 
 @pytest.mark.parametrize("robot", [SCARA, pytest.param(JACO, marks=needs_jaco)])
@@ -222,12 +150,3 @@ def test_hausdorff_is_two_way_and_between_points():
     line = np.array([[0.0, 0, 0], [1, 0, 0]])
     assert hausdorff(line, np.array([[0, 0, 0], [0.5, 0.01, 0], [1, 0, 0]])) == pytest.approx(0.01)
     assert hausdorff(line, line / 2) == hausdorff(line / 2, line) == pytest.approx(0.5)
-
-
-def test_a_tool_that_skims_its_workpiece_does_not_flatten_the_ranking(circle, tmp_path):
-    """No placement changes that gap, so it must not hide the margins that a placement does change."""
-    cell = tmp_path / "cell.xml"
-    cell.write_text('<mujoco><worldbody><geom type="box" pos="0.55 0 0.38" size="0.1 0.1 0.01"/></worldbody></mujoco>')
-    free, skimming = (pliant.transfer(circle(), tool=ROD, scene=scene) for scene in (None, cell))
-    assert skimming.verdict.clearance_mm == pytest.approx(10, abs=0.1)
-    assert skimming.margin > 0.9 * free.margin and skimming.floor_map.margin.max() > 0.9 * free.floor_map.margin.max()

@@ -11,8 +11,9 @@ from pliant.errors import InputError
 from pliant.models.limits import LimitSettings
 from pliant.models.robot import RobotSettings
 from pliant.models.tool import ToolSettings
-from pliant.settings import Values
-from pliant.toolkit.control.servo import ServoSettings
+from pliant.settings import Section, Values
+from pliant.toolkit.tasks.contact.simulation import SimulationSettings
+from pliant.toolkit.tasks.reaching.settings import ReachSettings
 from pliant.transfer.checks.settings import CheckSettings
 from pliant.transfer.plan import Plan
 
@@ -23,8 +24,12 @@ _SKILL_PACE = ("simulation.action_period",)
 
 
 def overridden(plan: Plan, given: Values) -> Plan:
-    """The plan with the `limits.*` and `check.*` of `given`. Raises if `given` describes another robot or tool."""
+    """The plan with the `limits.*` and `check.*` of `given`. Raises for what cannot be set anew."""
     require_same_model(plan, given)
+    if plan.skill:
+        _require_same(plan, given, SimulationSettings(), _SKILL_PACE)
+    if plan.goal_room:
+        _require_same(plan, given, ReachSettings(), _GOAL_TOLERANCES)
     own_limits = plan.world.limits.within(plan.world.stated_limits)  # a plan of format 1 may have widened them
     limits = own_limits.changed(LimitSettings().changed(given))
     check = CheckSettings().changed(plan.settings).changed(given)
@@ -42,17 +47,9 @@ def require_same_model(plan: Plan, given: Values) -> None:
             )
 
 
-def require_same_playback(plan: Plan, in_force: Values) -> None:
-    """Refuse another rate, pace or goal than the plan was made for. `in_force` are settings that have been checked."""
-    if ServoSettings().changed(in_force).rate_hz != plan.rate_hz:
-        raise InputError(f"The plan's samples are at {plan.rate_hz:g} Hz. For another servo.rate_hz, transfer again.")
-    if plan.skill:
-        _require_same(plan, in_force, _SKILL_PACE)
-    if plan.goal_room:
-        _require_same(plan, in_force, _GOAL_TOLERANCES)
-
-
-def _require_same(plan: Plan, in_force: Values, keys: Collection[str]) -> None:
-    for key, planned in plan.settings.items():
-        if key in keys and in_force.get(key, planned) != planned:
-            raise InputError(f"The plan was made for {key} = {planned}. For another value, transfer again.")
+def _require_same(plan: Plan, given: Values, section: Section, keys: Collection[str]) -> None:
+    """Refuse another value for any of these `keys` of `section`."""
+    planned = section.changed(plan.settings)
+    for key in planned.differences(given):
+        if key in keys:
+            raise InputError(f"The plan was made for {key} = {planned.values()[key]}. For another, transfer again.")

@@ -37,7 +37,7 @@ class Calibration(Shown):
     settings: dict[str, Any]
     """What was determined, by key: `settings=` of any workflow takes it."""
     notes: list[str]
-    page: Callable[[], Page]
+    draw: Callable[[], Page]
     """Draws planned against measured."""
     path: Path | None = None
     report: Path | None = None
@@ -57,6 +57,9 @@ class Calibration(Shown):
             lines.append(f"Written to {self.path}; planned against measured is in {self.report}.")
             lines.append(f"Give --config {shlex.quote(str(self.path))} to train, transfer and play.")
         return "\n".join(lines)
+
+    def page(self) -> Page:
+        return self.draw()
 
 
 def calibrate(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pliant import storage
 from pliant.errors import InputError, unknown
@@ -15,7 +15,10 @@ from pliant.transfer.playback import exports, gates
 from pliant.transfer.playback.settings import ExportSettings, SceneSettings
 from pliant.workflows.options import Settings, gather
 from pliant.workflows.plans import open_plan, overridden, plan_inputs, task_options
-from pliant.workflows.showing import Shown, check_json, check_lines
+from pliant.workflows.showing import Shown, check_json, check_lines, path_json
+
+if TYPE_CHECKING:
+    from pliant.report.page import Page
 
 _WRITERS = {"csv": exports.write_csv, "ros2": exports.write_bag}
 FORMATS = (*_WRITERS, "numpy")
@@ -32,12 +35,21 @@ class Export(Shown):
     def ok(self) -> bool:
         return self.path is not None
 
-    def to_json(self) -> dict[str, Any]:
-        return {"ok": self.ok, **check_json(self.verdict), "path": self.path and str(self.path)}
+    def to_json(self) -> dict[str, object]:
+        return {"ok": self.ok, **check_json(self.verdict), "path": path_json(self.path)}
 
     def __str__(self) -> str:
         outcome = f"Written to {self.path}. {self.advice}" if self.ok else "Not exported."
         return "\n".join([*check_lines(self.verdict), outcome])
+
+    def page(self) -> "Page":
+        from pliant.report.page import Page
+        from pliant.workflows.pages.checks import banner, check_facts
+
+        facts = check_facts(self.verdict)
+        if not self.ok:
+            return Page("Not exported", banner(self.verdict), facts=facts)
+        return Page("Exported", facts={"Written to": self.path, **facts}, note=self.advice)
 
 
 def export(

@@ -16,7 +16,7 @@ from pliant.settings import S, Section, Sections, Values, flatten, read_config, 
 from pliant.settings import parse_assignments as parse_assignments  # MOVED
 from pliant.toolkit.control.admittance import AdmittanceSettings
 from pliant.toolkit.control.servo import ServoSettings
-from pliant.toolkit.tasks.catalogue import BUILT_IN
+from pliant.toolkit.tasks.catalogue import TASKS
 from pliant.toolkit.tasks.contact.simulation import SimulationSettings
 from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.toolkit.tasks.reaching.settings import ReachSettings
@@ -110,6 +110,14 @@ def is_common(key: str) -> bool:
     return any(kind().takes(key) for kind in SECTIONS)
 
 
+def _built_in_task_taking(key: str) -> Section | None:
+    """The settings of the built-in task that has this key, if one does."""
+    for task in TASKS.values():
+        if task.own_settings is not None and task.own_settings.takes(key):
+            return task.own_settings
+    return None
+
+
 class Options(Sections):
     """The settings in force: `given` over `inherited` over the defaults.
 
@@ -143,7 +151,7 @@ class Options(Sections):
         for key in self.given:
             if any(section.takes(key) for section in sections):
                 continue
-            other_task = next((task for kind in BUILT_IN.values() if (task := kind()).takes(key)), None)
+            other_task = _built_in_task_taking(key)
             if other_task is None:
                 raise unknown_key(key, sections, [section for section in sections if self._is_used(section)])
             if self.given.uses(TASK):

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from pliant.errors import InputError
 from pliant.settings import Values
-from pliant.toolkit.tasks.catalogue import BUILT_IN, TaskLike, file_named
+from pliant.toolkit.control.servo import ServoSettings
+from pliant.toolkit.tasks.catalogue import TASKS, TaskLike, file_named
 from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.transfer import overrides
 from pliant.transfer.plan import Plan
@@ -28,8 +30,8 @@ def overridden(plan: Plan, given: Values) -> Plan:
 
 def options_of(plan: Plan, given: Values) -> Options:
     """`given` over the plan's own settings. Those of a user's task are left out, so that its file is not needed."""
-    if plan.task_name in BUILT_IN:
-        return Options(given, BUILT_IN[plan.task_name](), plan.settings)
+    if plan.task_name in TASKS:
+        return Options(given, TASKS[plan.task_name].own_settings, plan.settings)
     of_users_task = [key for key in given if key in plan.settings and not is_common(key)]
     return Options(Given.of(given).without(of_users_task), None, plan.settings)
 
@@ -38,5 +40,6 @@ def task_options(plan: Plan, given: Values) -> tuple[Options, ContactTask | None
     """`given` over the plan's own settings, and its contact task under them, if it has one."""
     task = plan.contact_task()
     options = Options(given, task, plan.settings)
-    overrides.require_same_playback(plan, options.values())
+    if options[ServoSettings].rate_hz != plan.rate_hz:
+        raise InputError(f"The plan's samples are at {plan.rate_hz:g} Hz. For another servo.rate_hz, transfer again.")
     return options, task and options[ContactTask]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pliant.arrays import Array
 from pliant.poses import PoseLike
@@ -12,6 +13,9 @@ from pliant.transfer.planning.path import ToolPath
 from pliant.transfer.planning.settings import PathSettings
 from pliant.workflows.options import Options, Settings, Target, gather
 from pliant.workflows.showing import Shown
+
+if TYPE_CHECKING:
+    from pliant.report.page import Page
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,13 @@ class JointPath(Shown):
         else:
             outcome = "not solved"
         return f"{len(self.joints):,} poses {outcome}; the largest error is {self.error:.2g}"
+
+    def page(self) -> "Page":
+        from pliant.report import figures
+        from pliant.report.page import Figure, Page
+
+        facts = {"Solved": self.solved, "In time": self.in_time, "Largest error": f"{self.error:.2g}"}
+        return Page("IK of the path", facts=facts, figures=[Figure("", "", figures.joints(self.joints))])
 
 
 def solve_ik(

@@ -1,0 +1,1 @@
+"""Verdicts, runs and playbacks turned into what `pliant.report` draws. These modules load Matplotlib."""

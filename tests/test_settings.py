@@ -1,5 +1,6 @@
 """Which settings a command accepts, which it reads, and what it says of a mistake."""
 
+import runpy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from pliant.transfer.playback.settings import GuardSettings
 from pliant.workflows.options import SECTIONS, TASK, USED_BY, Options, gather
 
 PLAN = Path(__file__).parent / "data" / "format1" / "plan"
+REACH = PLAN.with_name("reach")
 
 
 @dataclass(frozen=True)
@@ -149,8 +151,29 @@ def test_a_log_is_not_calibrated_for_another_tool():
 def test_the_settings_of_a_calibration_serve_commands_without_a_scene(circle):
     settings = pliant.calibrate(PLAN, PLAN.with_name("log.csv")).settings
     assert "wall.position" in settings
-    assert Options(gather(settings, None, "stability")).values()["lag.time_constant"] == settings["lag.time_constant"]
+    lag = {"lag.time_constant": settings["lag.time_constant"]}
+    assert str(pliant.stability(2000, settings=settings)) == str(pliant.stability(2000, settings=lag))
     assert pliant.solve_ik(circle(count=20), settings=settings).solved
     checked = pliant.check(PLAN, settings=settings)
     assert checked.ok and "whatever is set for wall.stiffness, wall.position" in str(checked)
     assert "whatever is set" not in str(pliant.check(PLAN))
+
+
+def test_an_exported_policy_keeps_to_the_limits_that_are_set(tmp_path):
+    def fastest(name, settings):
+        module = runpy.run_path(str(pliant.export(REACH, tmp_path / name, format="numpy", settings=settings).path))
+        policy, joints = module["load"](), pliant.Run.load(REACH).world.home
+        policy.reset(joints)
+        targets = [joints]
+        for _ in range(20):
+            targets.append(policy(targets[-1], 0 * joints, np.eye(4)))
+        return np.abs(np.diff(targets, axis=0)).max() / module["PERIOD"]
+
+    assert fastest("narrowed.py", {"limits.velocity": 0.05}) <= 0.05 + 1e-9 < 0.1 < fastest("own.py", {})
+
+
+@pytest.mark.parametrize(("key", "message"), [("tool.mass", "trained with another"), ("tool.mas", "Did you mean")])
+def test_the_export_of_a_policy_refuses_what_it_cannot_apply(tmp_path, key, message):
+    with pytest.raises(InputError, match=message):
+        pliant.export(REACH, tmp_path / "policy.py", format="numpy", settings={key: 2})
+    assert not list(tmp_path.iterdir())

@@ -18,7 +18,7 @@ class Argument(TypedDict, total=False):
     required: bool
 
 
-class Command(NamedTuple):
+class Subcommand(NamedTuple):
     function: str
     """Its name in `pliant`."""
     purpose: str
@@ -99,79 +99,79 @@ _TASK: Argument = {
 _PLAN: Argument = {"metavar": "PLAN", "help": "a folder that transfer wrote"}
 
 COMMANDS = {
-    "run": Command(
+    "run": Subcommand(
         "run",
         "train, transfer, rehearse and report",
         {"task": _TASK},
         [*_WORLD, "--task-frame", *_LEARNING, "--slow-down", "--start", "--goal"],
         _output("DIR"),
     ),
-    "train": Command(
+    "train": Subcommand(
         "train",
         "learn a task",
         {"task": _TASK},
         [*_WORLD, "--task-frame", *_LEARNING, "--from", "--resume"],
         _output("RUN"),
     ),
-    "eval": Command(
+    "eval": Subcommand(
         "evaluate",
         "score a run, on any robot",
         {"run": {"metavar": "RUN", "help": "a folder that train wrote"}},
         [*_WORLD, "--task-frame", "--mode", "--scenes", "--seed", "--trace", "--overwrite", "--task"],
     ),
-    "transfer": Command(
+    "transfer": Subcommand(
         "transfer",
         "place the robot, solve IK, time and check",
         {"source": {"metavar": "RUN|POSES.csv", "help": "a run, or tool poses"}},
         [*_WORLD, "--task-frame", "--place-task", "--slow-down", "--start", "--goal", "--task"],
         _output("PLAN"),
     ),
-    "check": Command(
+    "check": Subcommand(
         "check",
         "judge joint samples against the limits and the cell",
         {"source": {"metavar": "PLAN|JOINTS.csv", "help": "a plan, or joint samples"}},
         _WORLD,
     ),
-    "rehearse": Command(
+    "rehearse": Subcommand(
         "rehearse",
         "play a plan in simulation",
         {"plan": _PLAN},
         ["--via", *_PLAYING, "--trace", "--overwrite", "--task"],
     ),
-    "emulate": Command(
+    "emulate": Subcommand(
         "emulate",
         "stand in for the robot: a Sunrise Toolbox server on loopback",
         {"plan": {**_PLAN, "nargs": "?"}},
         ["--robot", "--port", "--task"],
     ),
-    "play": Command(
+    "play": Subcommand(
         "play",
         "move a real iiwa, or the emulator, under guards",
         {"plan": _PLAN},
         ["--host", "--port", *_PLAYING, "--yes", "--task"],
     ),
-    "calibrate": Command(
+    "calibrate": Subcommand(
         "calibrate",
         "estimate the servo's lag and the scene from a log",
         {"plan": _PLAN, "log": {"metavar": "LOG.csv", "help": "the log of a playback of that plan"}},
         ["--task"],
         _output("FILE.toml"),
     ),
-    "export": Command(
+    "export": Subcommand(
         "export",
         "write a plan for another controller, or a run's policy for NumPy",
         {"source": {"metavar": "PLAN|RUN", "help": "a plan, or a run"}},
         ["--format", "--task"],
         _output("PATH"),
     ),
-    "view": Command(
+    "view": Subcommand(
         "view",
         "watch a motion in a window, or write it as a video or a page",
         {"source": {"metavar": "RUN|PLAN|JOINTS.csv", "help": "a run, a plan, or joint samples"}},
         [*_WORLD, "--task-frame", "--seed", "--task"],
         _output("FILE.mp4|.gif|.html", required=False),
     ),
-    "stability": Command(
+    "stability": Subcommand(
         "stability",
         "predict whether the admittance bounces in the loop that play uses",
         {"contact": {"metavar": "N/m", "type": float, "help": "the contact's stiffness"}},

@@ -4,7 +4,7 @@ import argparse
 import re
 from typing import NamedTuple, NoReturn
 
-from pliant.cli.commands import COMMANDS, COMMON, OPTIONS, Command
+from pliant.cli.commands import COMMANDS, COMMON, OPTIONS, Subcommand
 from pliant.errors import InputError
 
 _NEGATIVE_NUMBER = re.compile(r"-[\d.]")
@@ -47,7 +47,7 @@ def parse(arguments: list[str]) -> Call:
     return Call(function, given, assignments, as_json)
 
 
-def _add_arguments(parser: argparse.ArgumentParser, command: Command) -> None:
+def _add_arguments(parser: argparse.ArgumentParser, command: Subcommand) -> None:
     for name, argument in command.positional.items():
         parser.add_argument(name, **argument)
     if command.output:

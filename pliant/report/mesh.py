@@ -64,7 +64,7 @@ def _placed(model: mujoco.MjModel, geom: mujoco.MjvGeom, sides: int, first_verte
     )
 
 
-def _surface(model: mujoco.MjModel, geom: mujoco.MjvGeom, sides: int) -> surfaces.Surface:
+def _surface(model: mujoco.MjModel, geom: mujoco.MjvGeom, sides: int) -> surfaces.TriangleSurface:
     """In the geom's own frame. Any other shape, such as a height field, is drawn as its bounding box."""
     size = np.array(geom.size, float)
     if geom.type in (_SHAPE.mjGEOM_SPHERE, _SHAPE.mjGEOM_ELLIPSOID):

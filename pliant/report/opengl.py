@@ -19,8 +19,6 @@ from pliant.errors import InputError
 from pliant.report.clip import FORCE_COLOUR, TRAIL_COLOUR
 from pliant.report.stage import Stage
 from pliant.report.video import RATE_HZ, SIZE
-from pliant.report.video import write_gif as write_gif  # MOVED
-from pliant.report.video import write_mp4 as write_mp4  # MOVED
 
 if TYPE_CHECKING:
     from mujoco.viewer import Handle

@@ -26,10 +26,7 @@ _SKILL_PACE = ("simulation.action_period",)
 def overridden(plan: Plan, given: Values) -> Plan:
     """The plan with the `limits.*` and `check.*` of `given`. Raises for what cannot be set anew."""
     require_same_model(plan, given)
-    if plan.skill:
-        _require_same(plan, given, SimulationSettings(), _SKILL_PACE)
-    if plan.goal_room:
-        _require_same(plan, given, ReachSettings(), _GOAL_TOLERANCES)
+    require_same_task(plan, given)
     own_limits = plan.world.limits.within(plan.world.stated_limits)  # a plan of format 1 may have widened them
     limits = own_limits.changed(LimitSettings().changed(given))
     check = CheckSettings().changed(plan.settings).changed(given)
@@ -45,6 +42,14 @@ def require_same_model(plan: Plan, given: Values) -> None:
                 f"The {section.section}.* settings differ from those that the plan holds, in {', '.join(keys)}. "
                 "Transfer again."
             )
+
+
+def require_same_task(plan: Plan, given: Values) -> None:
+    """Refuse another pace for the plan's skill, and another tolerance for its goal."""
+    if plan.skill:
+        _require_same(plan, given, SimulationSettings(), _SKILL_PACE)
+    if plan.goal_room:
+        _require_same(plan, given, ReachSettings(), _GOAL_TOLERANCES)
 
 
 def _require_same(plan: Plan, given: Values, section: Section, keys: Collection[str]) -> None:

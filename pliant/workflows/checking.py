@@ -8,11 +8,10 @@ from pliant.toolkit.collision.model import CollisionModel
 from pliant.transfer.checks import checker
 from pliant.transfer.checks.settings import CheckSettings
 from pliant.transfer.checks.verdict import Verdict
+from pliant.transfer.overrides import overridden
 from pliant.transfer.plan import Plan
 from pliant.workflows.options import Options, Settings, Target, gather, is_common
-from pliant.workflows.plans import open_plan, overridden
-from pliant.workflows.plans import plan_inputs as plan_inputs  # MOVED
-from pliant.workflows.plans import task_options as task_options  # MOVED
+from pliant.workflows.plans import open_plan, options_of
 from pliant.workflows.showing import Shown
 
 
@@ -47,6 +46,7 @@ def check(
 def _check_plan(plan: Plan, target: Target, given: Values) -> Verdict:
     """The plan's verdict, which names the task's settings among `given`: a calibration brings them along."""
     target.require_unused("a plan holds its own world, unlike its joints.csv on its own")
+    options_of(plan, given)  # refuses a key that is not known
     verdict = overridden(plan, given).check()
     of_task = [key for key in given if not is_common(key)]
     if of_task and verdict.read:

@@ -1,27 +1,30 @@
 """`pliant export`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pliant import storage
 from pliant.errors import InputError, unknown
-from pliant.outputs import require_new_bag, require_new_file
+from pliant.models.robot import RobotSettings
+from pliant.models.tool import ToolSettings
+from pliant.outputs import require_new_file
 from pliant.policies.run import Run
+from pliant.settings import Values
 from pliant.toolkit.tasks.catalogue import TaskLike
 from pliant.transfer.checks.verdict import Verdict
 from pliant.transfer.plan import Plan
-from pliant.transfer.playback import exports, gates
-from pliant.transfer.playback.settings import ExportSettings, SceneSettings
+from pliant.transfer.playback.exports import PLAN_FORMATS, export_plan
 from pliant.workflows.options import Settings, gather
-from pliant.workflows.plans import open_plan, overridden, plan_inputs, task_options
+from pliant.workflows.plans import open_plan, plan_inputs
+from pliant.workflows.playback import playback_settings
 from pliant.workflows.showing import Shown, check_json, check_lines, path_json
 
 if TYPE_CHECKING:
     from pliant.report.page import Page
 
-_WRITERS = {"csv": exports.write_csv, "ros2": exports.write_bag}
-FORMATS = (*_WRITERS, "numpy")
+_POLICY_FORMAT = "numpy"
+FORMATS = (*PLAN_FORMATS, _POLICY_FORMAT)
 
 
 @dataclass(frozen=True)
@@ -66,47 +69,51 @@ def export(
 
     `task` names the task file of the plan or run, if this user did not train it.
     """
-    out, given = Path(out), gather(settings, config, "export")
+    out = Path(out)
+    given = gather(settings, config, "export")
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
-    is_run = isinstance(source, Run) or (not isinstance(source, Plan) and Path(source, "run.json").is_file())
-    if is_run != (format == "numpy"):
+    if isinstance(source, str | Path) and Path(source, "run.json").is_file():
+        source = Run.load(source)
+    if isinstance(source, Run) != (format == _POLICY_FORMAT):
         raise InputError("A plan is exported as csv or ros2, and a run as numpy. Transfer a run to make a plan.")
-    if is_run:
-        assert not isinstance(source, Plan)
-        return _export_policy(source, task, out, overwrite, config)
-    assert not isinstance(source, Run)
-    planned = open_plan(source)
-    require_new = require_new_bag if format == "ros2" else require_new_file
-    require_new(out, overwrite, [*plan_inputs(planned, task), config])
-    plan = overridden(planned, given)
-    gates.require_no_looser(planned, plan)
-    if not (verdict := plan.check()).ok:
+    if isinstance(source, Run):
+        return _export_policy(source, out, given, task, overwrite, config)
+
+    plan = open_plan(source)
+    inputs = [*plan_inputs(plan, task), config]
+    for_plan = playback_settings(plan, given)
+    verdict = export_plan(plan, out, format, for_plan, task=task, overwrite=overwrite, inputs=inputs)
+    if not verdict.ok:
         return Export(None, verdict)
-    plan = plan.with_task(task)
-    options, actual = task_options(plan, given)
-    gates.require_measured(plan, options[SceneSettings], task_options(plan, {})[1], actual)
-    with storage.new_file(out) as file:
-        _WRITERS[format](plan, options[ExportSettings], file)
-        if out.is_dir():  # the old bag goes into the scratch folder, and vanishes with it
-            out.resolve().rename(file.with_name(f"{file.name}.old"))
     start = ", ".join(f"{angle:.4f}" for angle in plan.trajectory.joints[0])
-    return Export(
-        out, verdict, f"Nothing guards it: bring the arm to its first sample, ({start}), before it is played."
-    )
+    advice = f"Nothing guards it: bring the arm to its first sample, ({start}), before it is played."
+    return Export(out, verdict, advice)
 
 
 def _export_policy(
-    source: str | Path | Run, task: TaskLike | None, out: Path, overwrite: bool, config: str | Path | None
+    run: Run, out: Path, given: Values, task: TaskLike | None, overwrite: bool, config: str | Path | None
 ) -> Export:
-    from pliant.workflows.policy_export import policy_source
-    from pliant.workflows.skills import open_run, run_inputs
+    """The policy under the settings in force, as `eval` would run it."""
+    from pliant.workflows.policy_export import policy_source  # which a plan's export has no need to load
+    from pliant.workflows.skills import configure_run, run_inputs
 
     if out.suffix != ".py":
         raise InputError(f"A policy is exported as a Python module, and {out} is none. Name a file such as policy.py.")
-    run = open_run(source)
     require_new_file(out, overwrite, [*run_inputs(run, task), config])
-    module = policy_source(run.with_task(task))
+    run = run.with_task(task)
+    _, options = configure_run(run, given)
+    _require_same_model(run, given)
+    module = policy_source(replace(run, settings=options.values()))
     with storage.new_file(out) as file:
         file.write_text(module, "utf-8")
     return Export(out, Verdict([]), "Its docstring says how to call it.")
+
+
+def _require_same_model(run: Run, given: Values) -> None:
+    """Refuse another robot or tool than the run holds, since the export would be for the old one."""
+    if run.world is None:
+        return
+    for section in (RobotSettings(), ToolSettings()):
+        if keys := section.changed(run.settings).differences(given):
+            raise InputError(f"The run was trained with another {keys[0]}. Leave it out, or train again with it.")

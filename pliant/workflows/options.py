@@ -99,7 +99,7 @@ class Given(dict[str, object]):
         return self.command is None or section in USED_BY[self.command]
 
 
-def gather(settings: Settings, config: str | Path | None, command: str | None = None) -> Given:
+def gather(settings: Settings, config: str | Path | None, command: str) -> Given:
     """What the user has set for `command`, a key of `USED_BY`: the file, and over it the single values."""
     from_file = {} if config is None else read_config(config)
     return Given(from_file | flatten(settings or {}), command)

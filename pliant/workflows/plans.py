@@ -7,7 +7,7 @@ from pliant.settings import Values
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.catalogue import TASKS, TaskLike, file_named
 from pliant.toolkit.tasks.contact.task import ContactTask
-from pliant.transfer import overrides
+from pliant.transfer.overrides import require_same_task
 from pliant.transfer.plan import Plan
 from pliant.workflows.options import Given, Options, is_common
 
@@ -22,14 +22,12 @@ def plan_inputs(plan: Plan, task: TaskLike | None) -> list[object]:
     return [plan.folder, file_named(task), file_named(plan.task_name)]
 
 
-def overridden(plan: Plan, given: Values) -> Plan:
-    """The plan with the limits and clearance that the user has set. Raises for a key that is not known."""
-    options_of(plan, given)
-    return overrides.overridden(plan, given)
-
-
 def options_of(plan: Plan, given: Values) -> Options:
-    """`given` over the plan's own settings. Those of a user's task are left out, so that its file is not needed."""
+    """`given` over the plan's own settings. Those of a user's task are left out, so that its file is not needed.
+
+    Raises for a key that is not known, and for one that would make the plan's task another.
+    """
+    require_same_task(plan, given)
     if plan.task_name in TASKS:
         return Options(given, TASKS[plan.task_name].own_settings, plan.settings)
     of_users_task = [key for key in given if key in plan.settings and not is_common(key)]

@@ -13,9 +13,9 @@ from pliant import poses
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.settings import Section, Sections, Values, by_section
+from pliant.transfer.drivers.settings import LagSettings, SensorSettings
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback.calibration import Estimate, Findings
-from pliant.transfer.playback.settings import LagSettings, SensorSettings
 
 _AS_PLANNED = {"contact.offset": 0.001, "contact.stiffness": 0.1}
 """How near to the plan a quantity without a setting must be: in metres, and as a share."""

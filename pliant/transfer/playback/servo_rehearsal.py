@@ -11,6 +11,7 @@ from pliant.transfer.checks.verdict import Verdict, Violation
 from pliant.transfer.overrides import overridden
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback.acceptance import judge_playback
+from pliant.transfer.playback.plan_settings import PlanSettings
 from pliant.transfer.playback.rehearsal import Playback, play_on_servo
 from pliant.transfer.playback.settings import GuardSettings
 
@@ -37,15 +38,13 @@ def rehearse_on_servo(plan: Plan, given: Values) -> ServoRehearsal:
     verdict = plan.check()
     if verdict.violations:
         return ServoRehearsal(plan, verdict)
-    values = {**plan.settings, **given}
-    servo = ServoSettings().changed(values)
-    task = plan.contact_task()
+    settings = PlanSettings.of(plan, given)
+    task, servo = settings.task, settings[ServoSettings]
     if task is None:
         playback = play_on_servo(plan, servo, lambda scene: None)
     else:
-        task = task.changed(values)
-        admittance, simulation = AdmittanceSettings().changed(values), SimulationSettings().changed(values)
-        rig_up(task, plan.world, admittance, simulation, servo)  # refuses an M and B that were forced and would bounce
+        # This refuses an M and B that were forced and would bounce.
+        rig_up(task, plan.world, settings[AdmittanceSettings], settings[SimulationSettings], servo)
         playback = play_on_servo(plan, servo, task.configure)
-    violations = judge_playback(plan, playback, task, force_guard=GuardSettings().changed(values).force)
+    violations = judge_playback(plan, playback, task, force_guard=settings[GuardSettings].force)
     return ServoRehearsal(plan, verdict, playback.scores(plan, task), playback, violations)

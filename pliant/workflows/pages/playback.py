@@ -14,8 +14,9 @@ from pliant.report.playback_figures import Series
 from pliant.report.player import player
 from pliant.transfer.checks.verdict import Verdict, Violation
 from pliant.transfer.plan import Plan
-from pliant.transfer.playback.contact import Spring, planned_force
+from pliant.transfer.playback.contact import planned_force
 from pliant.transfer.playback.rehearsal import Playback
+from pliant.transfer.playback.spring import Spring
 from pliant.workflows.pages.checks import banner, check_facts
 from pliant.workflows.pages.learning import ContactEpisode
 

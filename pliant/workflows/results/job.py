@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from pliant.toolkit.control.stability import Stability
 from pliant.transfer.checks.verdict import Violation
 from pliant.transfer.playback.robustness import Study
+from pliant.workflows.played import Played
 from pliant.workflows.results.rehearsal import Rehearsal
 from pliant.workflows.results.training import Training
 from pliant.workflows.results.transfer import Transfer
@@ -14,7 +15,6 @@ from pliant.workflows.showing import Shown
 
 if TYPE_CHECKING:
     from pliant.report.page import Page
-    from pliant.workflows.playing import Played
 
 _PARTS = {
     "skill": "the skill",
@@ -35,7 +35,7 @@ class Job(Shown):
     stability: Stability | None
     """Of the admittance as `play` would run it, which is what `pliant stability` answers for."""
     report: Path
-    emulated: "Played | None" = None
+    emulated: Played | None = None
     """The plan as `play` would play it, on the emulator; None if `play` is not for this arm or this rate."""
     skill: list[Violation] = field(default_factory=list)
     """Where a contact skill misses its task's bounds in the very scene that it was planned for."""

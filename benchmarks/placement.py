@@ -57,7 +57,7 @@ def ssik_loop(world, T, candidates):
 
 
 def margin_of(world, collision_model, t, base, joints):
-    verdict = check(world.placed(base), Trajectory(t, joints), collision_model)
+    verdict = check(world.placed(base), Trajectory(t, joints), collision_model, excerpt=True)
     if any(violation.kind == "collision" for violation in verdict.violations):
         return -1
     return min(*map(verdict.worst_margin, ("position", "velocity", "torque")), verdict.singularity / DEXTEROUS)
@@ -68,7 +68,7 @@ def against_ssik(count):
     chain, collision_model, rng, done = Chain.of(world), CollisionModel(world, 0.005), np.random.default_rng(20), []
     while len(done) < count:
         t, true = smooth_joints(world.limits, rng, 700, 0.7, 0.25)
-        if not check(world, Trajectory(t, true), collision_model).ok:
+        if not check(world, Trajectory(t, true), collision_model, excerpt=True).ok:
             continue
         T = moved(chain.forward(true), rng)
         path = ToolPath.through(waypoints(T, t), request.path)

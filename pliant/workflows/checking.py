@@ -49,11 +49,12 @@ def _check_plan(plan: Plan, target: Target, given: Values) -> Verdict:
     options_of(plan, given)  # refuses a key that is not known
     verdict = overridden(plan, given).check()
     of_task = [key for key in given if not is_common(key)]
-    if of_task and verdict.read:
-        verdict.read["assumed"].append(
+    if of_task:
+        unchanged = (
             f"The scene is the one that the plan was made for, whatever is set for {', '.join(of_task)}. "
             "To try another, rehearse with these settings."
         )
+        return verdict.assuming([unchanged])
     return verdict
 
 

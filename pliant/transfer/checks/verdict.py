@@ -1,6 +1,6 @@
 """What the checker finds."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TypedDict
 
 
@@ -50,7 +50,17 @@ class Violation:
         )
         amounts = f"{self.value:.5g} {self.unit}, limit {self.limit:.5g}"
         when = f"{self.time:.3f} s" + (f" (pose {self.pose})" if self.pose else "")
-        return f"{self.kind}{subject} at {when}: {amounts}. {self.remedy}"
+        return f"{self.kind}{subject} at {when}: {amounts}. {self.remedy}".rstrip()
+
+
+def _each_remedy_once(violations: list[Violation]) -> list[Violation]:
+    """The violations, of which only the first with each remedy keeps it."""
+    given = set()
+    shortened = []
+    for violation in violations:
+        shortened.append(replace(violation, remedy="") if violation.remedy in given else violation)
+        given.add(violation.remedy)
+    return shortened
 
 
 @dataclass(frozen=True)
@@ -83,6 +93,12 @@ class Verdict:
     def worst_margin(self, kind: str) -> float:
         return min((margin for margin in self.margins.get(kind, {}).values() if margin is not None), default=1.0)
 
+    def assuming(self, sentences: list[str]) -> "Verdict":
+        """The same verdict, with `sentences` added to what it says was assumed."""
+        if self.read is None:
+            return self
+        return replace(self, read={**self.read, "assumed": [*self.read["assumed"], *sentences]})
+
     def to_json(self) -> dict[str, object]:
         return {"ok": self.ok, **asdict(self)}
 
@@ -90,7 +106,7 @@ class Verdict:
         headline = "PASSED" if self.ok else "FAILED"
         if self.waived:
             headline += f", with {' and '.join(self.waived)} waived (check.waive)"
-        lines = [headline, *(f"  {violation}" for violation in self.violations)]
+        lines = [headline, *(f"  {violation}" for violation in _each_remedy_once(self.violations))]
         for check in self.unchecked:
             lines.append(f"  {check} is unchecked, so it cannot pass. {' '.join(self.reasons.get(check, []))}")
         if self.unchecked:

@@ -51,6 +51,7 @@ def _judged(
     departure = _departure(curve, samples, searched=request.moves is not None)
     if departure is None:
         verdict, too_fast_by = _verdict(world, collision_model, curve.path, samples)
+        verdict = verdict.assuming(_excursions(samples))
     else:
         verdict, too_fast_by = _verdict_up_to(*departure, world, collision_model, samples), None
     return Solution(
@@ -88,6 +89,24 @@ def _verdict(
     if without_run_up.violations:
         return without_run_up, further_slow_down(without_run_up.violations)
     return verdict, _RUN_UP_STEP
+
+
+def _excursions(samples: CurveSamples) -> list[str]:
+    """A sentence for the run-up and for the run-out, if there is one, on how far it takes the tool from the path."""
+    positions, on_curve = samples.poses[:, :3, 3], samples.on_curve
+    excursions = [
+        ("run-up", "first", positions[: on_curve.start] - positions[on_curve.start]),
+        ("run-out", "last", positions[on_curve.stop :] - positions[on_curve.stop - 1]),
+    ]
+    sentences = []
+    for name, pose, offsets in excursions:
+        if len(offsets):
+            distance_mm = 1000 * np.linalg.norm(offsets, axis=1).max()
+            sentences.append(
+                f"The path is moving at its {pose} pose, so a {name} takes the tool {distance_mm:.1f} mm beyond it. "
+                "Slow the path down, or let it rest there, to do without."
+            )
+    return sentences
 
 
 def _skipped_poses(path: ToolPath, samples: CurveSamples) -> list[Violation]:

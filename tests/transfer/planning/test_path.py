@@ -152,9 +152,12 @@ def test_a_brisker_line_gets_going_within_the_tolerance(tmp_path):
 
 def test_a_run_up_and_a_run_out_stay_outside_the_task(tmp_path):
     typed = line(26, 0.3, 0.02)  # its last pose falls between two samples
-    judge = Judge(typed.transfer(tmp_path).plan, typed)
+    result = typed.transfer(tmp_path)
+    judge = Judge(result.plan, typed)
     first, last = judge.plan.task_span
     y = judge.position[:, 1]
+    beyond_mm = 1000 * np.linalg.norm(judge.position[0] - judge.position[first])
+    assert f"a run-up takes the tool {beyond_mm:.1f} mm beyond it" in str(result) and "a run-out takes" in str(result)
     assert y[0] < -0.101 and y[-1] > 0.051 and judge.measure()[0] < STILL
     assert y[first] == pytest.approx(-0.1) and y[last] <= 0.05 < y[last + 1]
 
@@ -163,6 +166,7 @@ def test_a_raster_that_is_too_fast_passes_at_the_slow_down_that_is_named(tmp_pat
     position = [[0.5 + 0.02 * row, 0.02 * step, 0.4] for row in range(3) for step in range(5)[:: (-1) ** row]]
     refusal = pointing_down(position, 0.1).transfer(tmp_path)
     assert not refusal.ok and 1 < refusal.slow_down < 2
+    assert str(refusal).count("It passes with --slow-down") == 1
     typed = pointing_down(position, 0.1, slow_down=refusal.slow_down)
     plan = typed.transfer(tmp_path).plan
     typed.t = typed.t * refusal.slow_down

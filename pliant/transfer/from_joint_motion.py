@@ -9,10 +9,10 @@ from pliant.toolkit.tasks.motion import JointMotion
 from pliant.toolkit.trajectory import around_task
 from pliant.transfer.checks.settings import CheckSettings
 from pliant.transfer.checks.verdict import Violation
+from pliant.transfer.drivers.settings import LagSettings
 from pliant.transfer.outcome import SlowDown, TransferOutcome, first_factor
 from pliant.transfer.plan import Plan
 from pliant.transfer.planning.slowing import Controls
-from pliant.transfer.playback.settings import LagSettings
 
 _MARGIN_KINDS = ("position", "velocity", "torque")
 """The limits of which a transfer's `margin` is the worst."""

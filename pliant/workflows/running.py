@@ -79,7 +79,7 @@ def run(
     if moved.plan is not None:
         rehearsal = on_servo(moved.plan, {})
         emulated = on_emulator(moved.plan, moved.verdict)
-    review = review_feedback(motion.feedback, moved.plan, seed, configured.values)
+    review = review_feedback(motion, moved.plan, seed, configured.values)
     missed = judge_skill(configured, training.run.summary["trained"], review)
     job = Job(training, moved, rehearsal, review.study, review.stability, _REPORT, emulated, missed)
     return _write(job, out, overwrite)

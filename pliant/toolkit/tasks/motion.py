@@ -11,7 +11,7 @@ from pliant.toolkit.tasks.contact.task import ContactTask, Trace
 
 
 @dataclass(frozen=True, eq=False)
-class Feedback:
+class FeedbackModes:
     """What the modes `schedule` and `policy` need in order to follow a motion under admittance control."""
 
     definition: ContactTask
@@ -33,7 +33,7 @@ class ToolMotion:
     """Whether the arm has the joints to keep that axis."""
     surface_stiffness: float | None
     """N/m of the surface that the tool backs out of at the end. None for a latch, which lets go at once."""
-    feedback: Feedback | None = None
+    feedback: FeedbackModes | None = None
 
 
 class GoalError(NamedTuple):

@@ -16,27 +16,31 @@ from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.toolkit.tasks.estimates import Estimate as Estimate
 from pliant.toolkit.tasks.estimates import SceneMeasurement
 from pliant.toolkit.trajectory import TASK
-from pliant.transfer.drivers.sunrise.lag_fit import fit_lag
+from pliant.transfer.drivers.registry import driver_for
+from pliant.transfer.drivers.sensing import Flange
+from pliant.transfer.drivers.settings import LagSettings, SensorSettings
 from pliant.transfer.plan import Plan
-from pliant.transfer.playback.contact import Contact, Spring, delayed, fit_spring, in_task_frame
+from pliant.transfer.playback.contact import Contact, in_task_frame
 from pliant.transfer.playback.log import Log
-from pliant.transfer.playback.sensing import Flange
-from pliant.transfer.playback.settings import SensorSettings
+from pliant.transfer.playback.spring import Spring, delayed
 
 _SLOW = 0.02
 """m/s into a surface, above which its damping and the reading's delay would pass for stiffness."""
 _FLANGE_BONUS = 0.1
-"""Added to the alignment of a reading in the flange's axes. The server's source suggests those, so they win a tie."""
+"""Added to the alignment of a reading in the flange's axes. Those are assumed by default, so they win a tie."""
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class LogFindings:
     estimates: dict[str, Estimate]
     """By the key of the setting; `contact.*` are of a scene that has no such settings."""
     sensor: SensorSettings | None
     """The meaning of the reading under which the force grew along the probe, if there is one."""
     pressed: tuple[Array, Array, Spring] | None
     """Depth and force along the push, and the line through them."""
+
+
+Findings = LogFindings  # MOVED
 
 
 class _Sensed(NamedTuple):
@@ -51,12 +55,12 @@ class _Sensed(NamedTuple):
 
 def calibrate(
     plan: Plan, task: ContactTask | None, log: Log, air: bool, servo: ServoSettings, assumed_lag: float
-) -> Findings:
+) -> LogFindings:
     """What the log of a playback of `plan` shows. `task` is as it was planned; in the `air` only the lag is seen."""
     estimates = {"lag.time_constant": _lag_estimate(plan, log, servo, assumed_lag)}
     contact = Contact.of(plan)
     if contact is None:
-        return Findings(estimates, None, None)
+        return LogFindings(estimates, None, None)
 
     log = log[log.fresh & (not air)]
     sensed = _best_reading(plan, contact, log, servo.delay)
@@ -68,18 +72,19 @@ def calibrate(
         pressing = since_probe & slow & (log.phase != "zero")
     spring = None
     if sensed.sensor is not None:
-        spring = fit_spring(contact, sensed.points[pressing], sensed.forces[pressing])
+        spring = contact.fit_spring(sensed.points[pressing], sensed.forces[pressing])
 
     measured = _measurement(plan, contact, log, sensed, spring)
     estimates |= measured.contact_estimates() if task is None else task.calibration_estimates(measured)
     if spring is None:
-        return Findings(estimates, sensed.sensor, None)
-    return Findings(estimates, sensed.sensor, (depth[pressing], sensed.forces[pressing] @ contact.push, spring))
+        return LogFindings(estimates, sensed.sensor, None)
+    return LogFindings(estimates, sensed.sensor, (depth[pressing], sensed.forces[pressing] @ contact.push, spring))
 
 
 def _lag_estimate(plan: Plan, log: Log, servo: ServoSettings, assumed: float) -> Estimate:
     """Where the model of the lag fits badly, the error is at least that misfit."""
-    lag = fit_lag(log, plan.world.limits, servo)
+    model = driver_for(plan.world).servo_model(LagSettings(), servo)
+    lag = model.fit_lag(log, plan.world.limits)
     if lag is None:
         return Estimate(None, None, "s", assumed)
     error = 2 * lag.error
@@ -105,12 +110,10 @@ def _measurement(plan: Plan, contact: Contact, log: Log, sensed: _Sensed, spring
 
 
 def _probe_rows(log: Log, contact: Contact) -> Array:
-    """Which rows (time,) are of the probe, with the braking that turns it round; at a latch, only while that holds."""
+    """Which rows (time,) are of the probe, with the braking that turns it round, and tell of the spring."""
     last_unbraked = np.maximum.accumulate(np.where(log.phase != "brake", np.arange(len(log)), 0))
     probing = log.phase[last_unbraked] == "probe"
-    if contact.latched:
-        return probing & (log.sample[last_unbraked] >= 0)
-    return probing
+    return probing & contact.is_measuring(log.sample[last_unbraked])
 
 
 def _best_reading(plan: Plan, contact: Contact, log: Log, delay: int) -> _Sensed:
@@ -124,7 +127,7 @@ def _best_reading(plan: Plan, contact: Contact, log: Log, delay: int) -> _Sensed
         sensor = SensorSettings(acts_on, axes)
         points, unzeroed = flange.sense(log.measured, log.raw, sensor)
         sensed = _Sensed(sensor, delayed(points, delay), _zeroed(unzeroed, log))
-        spring = fit_spring(contact, sensed.points[probing], sensed.forces[probing])
+        spring = contact.fit_spring(sensed.points[probing], sensed.forces[probing])
         if spring is None or not spring.aligned:
             continue
         score = spring.alignment

@@ -9,14 +9,14 @@ from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.control.stability import Stability
 from pliant.toolkit.tasks.contact.rigging import rig_up
 from pliant.toolkit.tasks.contact.simulation import SimulationSettings
-from pliant.toolkit.tasks.motion import Feedback
+from pliant.toolkit.tasks.motion import TaskMotion
 from pliant.toolkit.tasks.task import Task
 from pliant.transfer.checks.verdict import Violation
-from pliant.transfer.drivers.sunrise.lag import LimitedLoop
+from pliant.transfer.drivers.registry import stability_loop
+from pliant.transfer.drivers.settings import LagSettings
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback.acceptance import missed_bounds
 from pliant.transfer.playback.robustness import Study, study
-from pliant.transfer.playback.settings import LagSettings
 from pliant.transfer.playback.tuning import admittance_for_play
 
 
@@ -30,8 +30,9 @@ class FeedbackReview:
     """Seconds that an episode lasts."""
 
 
-def review_feedback(feedback: Feedback | None, plan: Plan | None, seed: int, values: Values) -> FeedbackReview:
-    """The review under the settings `values`. It is empty for a motion that has no feedback modes."""
+def review_feedback(motion: TaskMotion, plan: Plan | None, seed: int, values: Values) -> FeedbackReview:
+    """The review of a motion and its plan, under the settings `values`. It is empty without feedback modes."""
+    feedback = motion.feedback
     if feedback is None:
         return FeedbackReview()
     task = feedback.definition
@@ -43,7 +44,7 @@ def review_feedback(feedback: Feedback | None, plan: Plan | None, seed: int, val
         posture = plan.trajectory.joints[first : last + 1]
         rig, _ = rig_up(task, plan.world, forced, SimulationSettings().changed(values), servo, posture)
         robustness = study(task, feedback.skill, rig, seed)
-    loop = LimitedLoop.of(LagSettings().changed(values), servo)
+    loop = stability_loop(LagSettings().changed(values), servo, motion.world)
     admittance = admittance_for_play(task, feedback.stability, forced, loop)
     stability = Stability.of(loop, admittance, feedback.stability.contact_n_per_m)
     return FeedbackReview(robustness, stability, task.duration)

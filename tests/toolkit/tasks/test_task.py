@@ -11,9 +11,12 @@ import pliant
 from pliant.settings import Section, setting
 from pliant.toolkit.tasks.catalogue import TASKS, task_named
 from pliant.toolkit.tasks.motion import GoalError, JointMotion
-from pliant.toolkit.tasks.task import Assessment, PlacedRobot, Preview, Task, TrainingScores
+from pliant.toolkit.tasks.reaching.assumptions import assumptions_of, migrated
+from pliant.toolkit.tasks.task import Assessment, PlacedRobot, Preview, Task, TrainedPolicy, TrainingScores
 from pliant.toolkit.tasks.user.loading import load_definition
 from pliant.toolkit.trajectory import Trajectory
+from pliant.workflows.options import Target
+from pliant.workflows.skills import ChosenRobot, configure
 
 STEPS, PERIOD, TOP_SPEED, TOLERANCE = 20, 0.25, 0.3, 0.05
 
@@ -110,6 +113,15 @@ def test_a_users_task_may_use_the_names_that_a_task_has():
     plain, own = (pliant.train(task, episodes=0, progress=False).run for task in (wipe, crowded))
     assert own.summary == plain.summary
     assert pliant.evaluate(own).scores == pytest.approx(plain.summary["trained"])
+
+
+def test_an_arm_that_is_built_anew_keeps_what_its_policy_was_trained_with():
+    task, options = configure(task_named("reach-point"), {})
+    choice = ChosenRobot(Target("two-link"), options)
+    fresh = task.set_up(choice, None).world
+    of_an_old_run = PlacedRobot(migrated(fresh))
+    rebuilt = task.set_up(choice, TrainedPolicy(np.zeros_like, of_an_old_run)).world
+    assert assumptions_of(rebuilt) == assumptions_of(of_an_old_run.world) != assumptions_of(fresh)
 
 
 @pytest.mark.parametrize("name", TASKS)

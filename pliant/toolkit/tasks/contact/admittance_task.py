@@ -27,7 +27,7 @@ from pliant.toolkit.tasks.contact.simulation import Rig, Simulation, SimulationS
 from pliant.toolkit.tasks.contact.skill import Skill
 from pliant.toolkit.tasks.contact.task import ContactTask, Trace, trace_columns
 from pliant.toolkit.tasks.episodes import Episodes
-from pliant.toolkit.tasks.motion import Feedback, ToolMotion
+from pliant.toolkit.tasks.motion import FeedbackModes, ToolMotion
 from pliant.toolkit.tasks.task import (
     Assessment,
     EvaluationRequest,
@@ -169,7 +169,7 @@ class AdmittanceTask(Task):
         world = self.world(choice)
         _, stability = self.rig(PlacedRobot(world))
         skill = self.skill(policy)
-        return replace(self._tool_motion(world, skill), feedback=Feedback(self.definition, skill, stability))
+        return replace(self._tool_motion(world, skill), feedback=FeedbackModes(self.definition, skill, stability))
 
     def _tool_motion(self, world: World, skill: Skill) -> ToolMotion:
         return ToolMotion(

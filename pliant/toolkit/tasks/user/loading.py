@@ -11,7 +11,7 @@ import numpy as np
 from pliant.errors import InputError, unknown
 from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.toolkit.tasks.task import Task
-from pliant.toolkit.tasks.user.source import Source
+from pliant.toolkit.tasks.user.source import TaskSource
 
 TaskLike = str | Path | ContactTask | type[ContactTask] | Task
 """What a user may give as a task; or a task that has been found already."""
@@ -24,7 +24,7 @@ _SHORTEST, _LONGEST = 0.1, 120
 _TRIAL_TIMES = 50
 """At so many times the reference is tried."""
 
-_sources = weakref.WeakKeyDictionary[type[ContactTask], Source]()
+_sources = weakref.WeakKeyDictionary[type[ContactTask], TaskSource]()
 """The bytes that were executed to make each class that came from a file."""
 
 
@@ -87,21 +87,21 @@ def file_named(named: TaskLike | None) -> Path | None:
     return _file_of(class_of(named))
 
 
-def source_of(kind: type[ContactTask]) -> Source | None:
+def source_of(kind: type[ContactTask]) -> TaskSource | None:
     """The code that defines a class. None if it is in no file, as in a notebook."""
     if kind in _sources:
         return _sources[kind]
     file = _file_of(kind)
-    return None if file is None else Source.read(file)
+    return None if file is None else TaskSource.read(file)
 
 
 def class_in_file(name: str, default_class: str = "") -> type[ContactTask]:
     """Execute the file of `FILE.py[:Class]`, and return its task of that name, or else of `default_class`."""
     file, wanted = split_name(name)
-    return class_in(Source.read(Path(file).resolve()), wanted or default_class)
+    return class_in(TaskSource.read(Path(file).resolve()), wanted or default_class)
 
 
-def class_in(source: Source, name: str) -> type[ContactTask]:
+def class_in(source: TaskSource, name: str) -> type[ContactTask]:
     """Execute `source`, and return its task of this name or, if the name is empty, its only task."""
     module, path = source.execute(), source.path
     tasks = {

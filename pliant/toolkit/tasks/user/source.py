@@ -20,7 +20,7 @@ from pliant.errors import InputError
 
 
 @dataclass(frozen=True)
-class Source:
+class TaskSource:
     path: Path
     """Of the task's file. It is the `__file__` that the code sees, and need not exist."""
     files: dict[str, bytes]
@@ -78,7 +78,7 @@ def read_code(path: Path) -> bytes:
 class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     """Serves the imports of a source's own modules from its bytes."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: TaskSource) -> None:
         self._folder, self._files = source.path.parent, source.files
         self._modules = [name for name in source.files if name != source.path.name]
 

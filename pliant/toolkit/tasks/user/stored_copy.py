@@ -35,7 +35,7 @@ from pliant.toolkit.tasks.user.loading import (
     split_name,
     stored_name,
 )
-from pliant.toolkit.tasks.user.source import Source, read_code
+from pliant.toolkit.tasks.user.source import TaskSource, read_code
 
 _SCENE = "scene.mjz"
 """A scene that the task names as a file is kept as one archive, with what it includes and its meshes."""
@@ -112,7 +112,7 @@ class TaskCopy:
                 f"not executed. Read {', '.join(self.code)} in {kept} and, if you trust that code, give "
                 f"--task {kept / self._path.name}."
             )
-        return self._checked(class_in(Source(self._path, self.code), class_name(self.name)))
+        return self._checked(class_in(TaskSource(self._path, self.code), class_name(self.name)))
 
     def _named_class(self, named: TaskLike) -> type[ContactTask]:
         """Nothing of a named file is executed before it has been compared with the copy."""
@@ -125,7 +125,7 @@ class TaskCopy:
         path = Path(file).resolve()
         self._require_same_code(path, {})
         code = {path.name if name == self._path.name else name: contents for name, contents in self.code.items()}
-        kind = class_in(Source(path, code), wanted or class_name(self.name))
+        kind = class_in(TaskSource(path, code), wanted or class_name(self.name))
         return _class_named(kind, self.name)
 
     def _require_same_code(self, path: Path, executed: dict[str, bytes]) -> None:

@@ -78,13 +78,14 @@ class Algorithm(ABC):
 def choose_algorithm(task: Task, name: str | None, budgets: Values, resume: bool) -> Algorithm:
     """The algorithm of this name, or the task's default. `budgets` holds the budget options that the user gave."""
     algorithm = _load(name or task.learners[0])
-    refusal = _refusal(algorithm, task, budgets, resume)
+    if not algorithm.suits(task):
+        raise InputError(f"{algorithm.title} cannot learn {task.title}. Give --algo {task.learners[0]}.")
+    refusal = _refusal(algorithm, budgets, resume)
     if refusal is None:
         return algorithm
-    for other in LEARNERS:
-        if _refusal(_load(other), task, budgets, resume) is None:
-            refusal += f" Give --algo {other}."
-            break
+    for other in task.learners:
+        if _refusal(_load(other), budgets, resume) is None:
+            raise InputError(f"{refusal} Or give --algo {other}.")
     raise InputError(refusal)
 
 
@@ -94,12 +95,10 @@ def _load(name: str) -> Algorithm:
     return importlib.import_module(f"pliant.policies.{name}.algorithm").ALGORITHM
 
 
-def _refusal(algorithm: Algorithm, task: Task, budgets: Values, resume: bool) -> str | None:
-    """Why the algorithm cannot do this training. None if it can."""
-    if not algorithm.suits(task):
-        return f"{algorithm.title} cannot learn {task.title}."
+def _refusal(algorithm: Algorithm, budgets: Values, resume: bool) -> str | None:
+    """Why the algorithm does not take these options, and the remedy. None if it takes them."""
     if resume and not algorithm.resumes:
-        return f"{algorithm.title} keeps no checkpoint to --resume from."
+        return f"{algorithm.title} keeps no checkpoint to go on from. Leave out --resume."
     for option in budgets:
         if option != algorithm.budget:
             unit = algorithm.budget

@@ -1,6 +1,5 @@
 """`pliant eval`."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from pliant import storage
@@ -11,30 +10,13 @@ from pliant.poses import PoseLike
 from pliant.toolkit.tasks.catalogue import TaskLike
 from pliant.toolkit.tasks.contact.admittance_task import ContactAssessment
 from pliant.toolkit.tasks.contact.skill import MODES, Mode
-from pliant.toolkit.tasks.contact.task import ContactTask, Trace, trace_columns
 from pliant.toolkit.tasks.reaching.task import ReachAssessment
 from pliant.toolkit.tasks.task import Assessment, EvaluationRequest
 from pliant.workflows.options import Settings, Target, gather, require_seed
 from pliant.workflows.results import Evaluation, ReachEvaluation
-from pliant.workflows.showing import Shown
 from pliant.workflows.skills import ChosenRobot, RunLike, configure_run, open_run, run_inputs
 
 MAX_SCENES = 100_000
-
-
-@dataclass(frozen=True, eq=False)
-class PlainEvaluation(Shown):
-    """The result for a task that hands over scores, and no episodes to draw."""
-
-    robot: str
-    scores: dict[str, object]
-    ok = True
-
-    def to_json(self) -> dict[str, object]:
-        return self.scores | {"robot": self.robot}
-
-    def __str__(self) -> str:
-        return "\n  ".join([f"policy on {self.robot}:", *(f"{name} {score}" for name, score in self.scores.items())])
 
 
 def evaluate(
@@ -54,7 +36,7 @@ def evaluate(
     settings: Settings = None,
     config: str | Path | None = None,
     overwrite: bool = False,
-) -> Evaluation | ReachEvaluation | PlainEvaluation:
+) -> Evaluation | ReachEvaluation:
     """Score a run in its nominal scene plus what is set, or in `scenes` unseen ones with noise.
 
     The robot is placed, and the schedule and trajectory are recorded, in the scene of the run's own settings: the
@@ -81,18 +63,12 @@ def evaluate(
     return _result(found, mode)
 
 
-def _result(found: Assessment, mode: Mode) -> Evaluation | ReachEvaluation | PlainEvaluation:
+def _result(found: Assessment, mode: Mode) -> Evaluation | ReachEvaluation:
     """The result that can show this kind of episodes."""
     robot = found.world.robot
     if isinstance(found, ContactAssessment):
         return Evaluation(
             robot, mode, found.scores, found.baseline, found.stability, found.episode, found.scene, found.world
         )
-    if isinstance(found, ReachAssessment):
-        return ReachEvaluation(robot, found.scores, found.episodes)
-    return PlainEvaluation(robot, found.scores)
-
-
-def write_trace(path: str | Path, task: ContactTask | None, trace: Trace) -> None:  # MOVED to trace_columns
-    with storage.new_file(path) as file:
-        storage.write_csv(file, trace_columns(trace, task))
+    episodes = found.episodes if isinstance(found, ReachAssessment) else None
+    return ReachEvaluation(robot, found.scores, episodes)

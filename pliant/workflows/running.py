@@ -13,7 +13,6 @@ from pliant.transfer.outcome import SlowDown, first_factor
 from pliant.transfer.playback.feedback_review import judge_skill, review_feedback
 from pliant.workflows.options import DEFAULT_ROBOT, Settings, Target, gather, require_seed
 from pliant.workflows.rehearsing import on_emulator, on_servo
-from pliant.workflows.reporting import page_of
 from pliant.workflows.results import Job
 from pliant.workflows.skills import ChosenRobot, configure
 from pliant.workflows.training import train
@@ -87,7 +86,7 @@ def run(
 
 def _write(job: Job, out: Path, overwrite: bool) -> Job:
     """Write the job's folder. Returns the job with the paths of its parts."""
-    report = page_of(job).html()
+    report = job.page().html()
     with storage.new_folder(out, overwrite) as folder:
         (folder / "run").mkdir()
         job.training.run.write(folder / "run")

@@ -6,8 +6,7 @@ from typing import Self
 
 from pliant.models.limits import LimitSettings
 from pliant.models.world import World
-from pliant.policies.policy import policy_of as policy_of  # MOVED
-from pliant.policies.reuse import task_of_run, trained_policy
+from pliant.policies.reuse import task_of_run
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
 from pliant.settings import Values
@@ -93,30 +92,3 @@ class ChosenRobot:
 
     def placed_for(self, motion: ToolMotion) -> PlacedRobot:
         return place_for(motion, self.searched, self.options.values())
-
-
-class Setup:  # MOVED to AdmittanceTask: `configure_run(run, {})[0]`, and `trained_policy(run)` for its `skill`
-    def __init__(self, task, options, policy=None):  # noqa: ANN001, ANN204
-        self._task, self.options, self._policy, self.task = task, options, policy, task.definition
-
-    @classmethod
-    def of(cls, run, given):  # noqa: ANN001, ANN206
-        return cls(*configure_run(run, given), trained_policy(run))
-
-    @property
-    def skill(self):  # noqa: ANN201
-        self._skill = getattr(self, "_skill", None) or self._task.skill(self._policy)
-        return self._skill
-
-    def rig(self, world, posture=None, randomize=False):  # noqa: ANN001, ANN201
-        return self._task.rig(PlacedRobot(world, posture), randomize)
-
-    def home(self):  # noqa: ANN201
-        return self.staged(Target())
-
-    def world(self, target):  # noqa: ANN001, ANN201
-        return self._task.world(ChosenRobot(target, self.options))
-
-    def staged(self, target):  # noqa: ANN001, ANN201
-        robot = self._task.set_up(ChosenRobot(target, self.options), self._policy)
-        return robot.world, robot.posture

@@ -18,7 +18,7 @@ from pliant.toolkit.tasks.user.source import stop_if_loading
 from pliant.toolkit.tasks.user.stored_copy import TaskCopy, copy_of
 from pliant.workflows.options import Settings, Target, gather, require_seed
 from pliant.workflows.results import Training
-from pliant.workflows.skills import ChosenRobot, RunLike, Setup, configure, open_run
+from pliant.workflows.skills import ChosenRobot, RunLike, configure, open_run
 
 _FIGURE_DPI = 120
 
@@ -104,10 +104,3 @@ def _draw_curves(run: Run, folder: Path) -> None:
     for name, figure in ppo_figures.of_run(curve_of(run.record), run.record).items():
         with storage.new_file(folder / f"{name}.png") as path:
             figure.savefig(path, dpi=_FIGURE_DPI)
-
-
-def untrained(source, given):  # noqa: ANN001, ANN201  # MOVED to configure(task_named(source), given), untrained_neuron
-    from pliant.policies.enac.algorithm import untrained_neuron
-
-    task, options = configure(task_named(source), given)
-    return Setup(task, options), untrained_neuron(task)  # pyright: ignore

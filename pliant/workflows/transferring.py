@@ -136,13 +136,5 @@ def write_plan(result: Transfer, folder: Path) -> None:
     """Fill a folder that `storage.new_folder` gave."""
     assert result.plan is not None
     result.plan.write(folder)
-    if result.floor_map:
-        (folder / "floor_map.svg").write_text(draw_floor_map(result), "utf-8")
-
-
-def draw_floor_map(result: Transfer) -> str:
-    from pliant.report.floor_map import floor_map
-
-    assert result.floor_map is not None and result.plan is not None
-    grid, tool = result.floor_map, result.plan.poses[:, :3, 3]
-    return floor_map(grid.x, grid.y, grid.margin, grid.moves, result.base, tool)
+    if floor_map := result.floor_map_svg():
+        (folder / "floor_map.svg").write_text(floor_map, "utf-8")

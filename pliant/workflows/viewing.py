@@ -22,13 +22,15 @@ from pliant.settings import Values
 from pliant.toolkit.tasks.catalogue import TaskLike, file_named
 from pliant.toolkit.tasks.task import EvaluationRequest
 from pliant.transfer.plan import Plan
-from pliant.workflows import clips
+from pliant.workflows.clips import clip_of
 from pliant.workflows.options import Options, Settings, Target, gather, require_seed
 from pliant.workflows.plans import open_plan
+from pliant.workflows.played import Played
+from pliant.workflows.results import Evaluation, Rehearsal
 from pliant.workflows.showing import Shown
 from pliant.workflows.skills import ChosenRobot, configure_run
 
-Viewable = str | Path | Run | Plan | clips.Moved
+Viewable = str | Path | Run | Plan | Evaluation | Rehearsal | Played
 
 
 class _VideoFormat(NamedTuple):
@@ -130,19 +132,29 @@ def _clip(source: Viewable, target: Target, given: Values, seed: int, task: Task
         return _clip_of_run(source.with_task(task), target, given, seed)
     if isinstance(source, str | Path) and not Path(source).is_dir():
         world, motion = target.joint_file(source, Options(given))
-        return clips.of_motion(f"{Path(source).name} on {world.robot}", world, motion)
+        return clip_of(f"{Path(source).name} on {world.robot}", world, motion)
     target.require_unused("a plan or a result holds its own world")
     if given:
         raise InputError(f"{next(iter(given))} does not apply: a plan or a result is shown as it is. Leave it out.")
     if isinstance(source, str | Path | Plan):
         plan = open_plan(source)
         plan.require_intact()
-        return clips.of_motion(f"The plan on {plan.world.robot}", plan.world, plan.trajectory)
-    return clips.of_result(source)
+        return clip_of(f"The plan on {plan.world.robot}", plan.world, plan.trajectory)
+    return _clip_of_result(source)
+
+
+def _clip_of_result(result: Evaluation | Rehearsal | Played) -> Clip:
+    if isinstance(result, Evaluation):
+        world = result.world.configured(result.task.configure)
+        return clip_of(f"{result.task.section} on {result.robot}", world, result.trace.trajectory(world))
+    if not isinstance(result, Rehearsal | Played) or result.playback is None:
+        raise InputError("That holds no motion. View a run, a plan, or a contact evaluation or playback that finished.")
+    world = result.playback.world
+    return clip_of(f"The plan as played on {world.robot}", world, result.playback.trace.trajectory(world))
 
 
 def _clip_of_run(run: Run, target: Target, given: Values, seed: int) -> Clip:
     task, options = configure_run(run, given)
     request = EvaluationRequest("policy", None, seed, as_trained=configure_run(run, {})[0])
     preview = task.preview(ChosenRobot(target, options), trained_policy(run), request)
-    return clips.of_motion(f"{task.title} on {preview.world.robot}", preview.world, preview.trajectory, preview.frames)
+    return clip_of(f"{task.title} on {preview.world.robot}", preview.world, preview.trajectory, preview.frames)

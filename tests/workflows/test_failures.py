@@ -13,6 +13,8 @@ import pytest
         ("train wall -o OUT --set randomize=maybe", 2, "true or false"),
         ("train wall -o OUT --episodes -3", 2, "outside 0 to"),
         ("train wall -o OUT --config absent.toml", 2, "absent.toml"),
+        ("train wall -o OUT --steps 100", 2, "Give --episodes in place of --steps. Or give --algo ppo."),
+        ("train wall -o OUT --resume", 2, "Leave out --resume. Or give --algo ppo."),
         ("train wall", 2, "required"),
         ("eval OUT", 2, "is not a run"),
         ("check absent.csv", 2, "Cannot read absent.csv"),

@@ -41,7 +41,8 @@ class Ppo(Algorithm):
         if task.runs_on_jax:
             source = ReachCourse(task.jax_batch(robot), settings, request.seed)
         else:
-            source = ContactCourse(task.episodes(robot, settings.environments, training=True), settings)
+            episodes = task.episodes(robot, settings.environments, training=True)
+            source = ContactCourse(episodes, settings)  # pyright: ignore  # MOVED: annotate it to take any Episodes
 
         def scaled(actor: Actor) -> Actor:
             return replace(actor, scale=task.action_scale)

@@ -5,7 +5,6 @@ from pathlib import Path
 from pliant.errors import unknown
 from pliant.toolkit.tasks.contact.admittance_task import AdmittanceTask
 from pliant.toolkit.tasks.contact.door import Door
-from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.toolkit.tasks.contact.wall import Wall
 from pliant.toolkit.tasks.reaching.settings import KINDS
 from pliant.toolkit.tasks.reaching.task import ReachingTask
@@ -38,6 +37,3 @@ def task_named(named: TaskLike) -> Task:
         if type(task.own_settings) is type(definition):
             return task.configured({}, definition)
     return AdmittanceTask(stored_name(type(definition)), definition)
-
-
-BUILT_IN: dict[str, type[ContactTask]] = {"wall": Wall, "door": Door}  # MOVED to TASKS[name].own_settings

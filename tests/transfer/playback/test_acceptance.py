@@ -55,7 +55,7 @@ def test_a_path_that_is_as_fast_as_the_limits_allow_passes(via):
 
 def test_a_force_that_met_nothing_is_not_rehearsed():
     pressing = replace(swing().trajectory, force=np.tile([0, 0, -10.0], (len(swing().poses), 1)))
-    (violation,) = pliant.rehearse(replace(swing(), motion=pressing)).violations
+    (violation,) = pliant.rehearse(replace(swing(), trajectory=pressing)).violations
     assert (
         (violation.kind, violation.limit) == ("force", 5) and violation.value < 1e-6 and "contact/" in violation.remedy
     )

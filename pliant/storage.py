@@ -97,16 +97,11 @@ def reading(folder: str | Path, kind: str) -> Iterator[Manifest]:
 
 
 def entry(table: Manifest, key: str, kind: type[T]) -> T:
-    """`table[key]` as any type that msgspec knows, such as `list[Finite]`. For use inside `reading`."""
+    """`table[key]` as any type that msgspec knows, such as `list[float]`. For use inside `reading`."""
     try:
         return msgspec.convert(table[key], kind)
     except msgspec.ValidationError as error:
         raise ValueError(f"{key} cannot be {table[key]!r:.60} ({error})") from None
-
-
-def number(table: Manifest, key: str) -> float:
-    """`table[key]`, which must be a finite number. For use inside `reading`."""
-    return entry(table, key, Finite)
 
 
 def sha256(contents: bytes) -> str:

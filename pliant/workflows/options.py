@@ -1,6 +1,6 @@
 """Gathering a command's settings, and assembling the world that its robot, tool and cell options describe."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from pliant.transfer.planning.settings import PathSettings, PlacementSettings, T
 from pliant.transfer.playback.settings import HARDWARE_SECTIONS
 
 DEFAULT_ROBOT = "iiwa14"
+_LARGEST_SEED = 2**32 - 1
 Settings = Mapping[str, object] | None
 """By dotted key, or as nested tables."""
 
@@ -40,10 +41,23 @@ class General(Section):
 
 
 SECTIONS: list[type[Section]] = [
-    *(General, AdmittanceSettings, SimulationSettings, ServoSettings, EnacSettings),
-    *(ReachSettings, PpoSettings, ClusterSettings),
-    *(RobotSettings, LimitSettings, ToolSettings),
-    *(UnitSettings, ColumnSettings, PathSettings, PlacementSettings, TimingSettings, CheckSettings),
+    General,
+    AdmittanceSettings,
+    SimulationSettings,
+    ServoSettings,
+    EnacSettings,
+    ReachSettings,
+    PpoSettings,
+    ClusterSettings,
+    RobotSettings,
+    LimitSettings,
+    ToolSettings,
+    UnitSettings,
+    ColumnSettings,
+    PathSettings,
+    PlacementSettings,
+    TimingSettings,
+    CheckSettings,
     *HARDWARE_SECTIONS,
 ]
 """All sections but those of tasks. Every command accepts their keys, so that one file of settings serves them all."""
@@ -75,12 +89,21 @@ USED_BY: dict[str, tuple[str, ...]] = {
 """The sections that each command reads. `env` is `gym_env` and its kin."""
 
 
-class Given(dict[str, object]):
+@dataclass(frozen=True, eq=False)
+class Given(Mapping[str, object]):
     """What the user has set, by key, and the command to which it was given."""
 
-    def __init__(self, values: Values, command: str | None = None) -> None:
-        super().__init__(values)
-        self.command = command
+    by_key: Values
+    command: str | None = None
+
+    def __getitem__(self, key: str) -> object:
+        return self.by_key[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.by_key)
+
+    def __len__(self) -> int:
+        return len(self.by_key)
 
     @classmethod
     def of(cls, values: Values) -> "Given":
@@ -179,10 +202,14 @@ class Target:
         scene: str | Path | None = None,
         moving_fingers: Collection[str] = (),
     ) -> World:
-        """`scene` is the task's. The robot and the task are at the origin unless their poses were given."""
+        """The world that these options describe, with the task's `scene`.
+
+        The robot and the task are at the origin unless their poses were given.
+        """
         robot = load_robot(self.robot or DEFAULT_ROBOT, self.site, options[RobotSettings], options[LimitSettings])
         tool = load_tool(default_tool if self.tool is None else self.tool, options[ToolSettings])
-        world = replace(assemble(robot, tool, self.scene, scene, moving_fingers), waived=options[CheckSettings].waive)
+        world = assemble(robot, tool, self.scene, scene, moving_fingers)
+        world = replace(world, waived=options[CheckSettings].waive)
         return world.placed(
             None if self.base is None else poses.parse(self.base, "The base"),
             None if self.task_frame is None else poses.parse(self.task_frame, "The task frame"),
@@ -198,11 +225,13 @@ class Target:
         return world, replace(motion, scene=world.finger_motion(motion.fingers))
 
     def require_unused(self, reason: str, *allowed: str) -> None:
+        """Refuse any option that was given and is not `allowed`."""
         for name, value in vars(self).items():
             if value is not None and name not in allowed:
                 raise InputError(f"--{name.replace('_', '-')} does not apply: {reason}. Leave it out.")
 
 
 def require_seed(seed: int) -> None:
-    if not 0 <= seed < 2**32:
-        raise InputError(f"The seed is {seed}. Choose a whole number from 0 to {2**32 - 1}.")
+    """Refuse a seed that NumPy and JAX do not both take."""
+    if not 0 <= seed <= _LARGEST_SEED:
+        raise InputError(f"The seed is {seed}. Choose a whole number from 0 to {_LARGEST_SEED}.")

@@ -32,7 +32,7 @@ class CalibratedSettings(NamedTuple):
 
 def calibrated_settings(plan: Plan, task: Section | None, findings: Findings) -> CalibratedSettings:
     """The settings that `findings` determine. `task` is the plan's, as it was planned."""
-    sections = [LagSettings()] if task is None else [LagSettings(), task]
+    sections: list[Section] = [LagSettings()] if task is None else [LagSettings(), task]
     values: dict[str, object] = {}
     notes = []
     accounted_for = set()

@@ -24,10 +24,12 @@ def main():
     if not played["ok"]:
         raise SystemExit(played["error"])
     log = log[(log["phase"] == "task") & (log["sample"] >= 0)]
-    late, ideal = 1000 * log["late"], 1000 * (log["t"] - log["sample"] / RATE)
+    late = 1000 * log["late"]
+    behind_plan = 1000 * (log["t"] - log["sample"] / RATE)
+    drift = np.median(behind_plan[-RATE:]) - np.median(behind_plan[:RATE])
     print(f"{len(log):,} sends: {np.mean(late <= 0.5):.2%} within 0.5 ms of their deadline")
     print(f"lateness: median {np.median(late):.3f} ms, 99% {np.quantile(late, 0.99):.3f} ms, worst {late.max():.3f} ms")
-    print(f"drift from the first second to the last: {np.median(ideal[-RATE:]) - np.median(ideal[:RATE]):+.3f} ms")
+    print(f"drift from the first second to the last: {drift:+.3f} ms")
     print(f"shortest gap between sends: {1000 * np.diff(log['t']).min():.2f} ms")
 
 

@@ -14,7 +14,9 @@ PLIANT = [sys.executable, "-m", "pliant"]
 
 
 def command(*words):
-    return json.loads(subprocess.run([*PLIANT, *map(str, words), "--json"], capture_output=True, text=True).stdout)
+    """The JSON that a pliant command prints."""
+    finished = subprocess.run([*PLIANT, *map(str, words), "--json"], capture_output=True, text=True)
+    return json.loads(finished.stdout)
 
 
 def play(plan, log, truth=(), *options):
@@ -27,8 +29,10 @@ def play(plan, log, truth=(), *options):
 
 
 def scores(played):
-    numbers = {key: value for key, value in played.items() if isinstance(value, float)}
-    return ", ".join(f"{key} {value:.2f}" for key, value in numbers.items()) or f"stopped: {played['error']}"
+    """A playback's scores as text, or why it stopped."""
+    if played["error"]:
+        return f"stopped: {played['error']}"
+    return ", ".join(f"{key} {value:.2f}" for key, value in played.items() if isinstance(value, float))
 
 
 def nominal(job, folder, *options):
@@ -36,6 +40,7 @@ def nominal(job, folder, *options):
 
 
 def lagging(job, folder, time_constant):
+    """A servo with another lag: played as it is, and again after calibrating."""
     truth, found = [f"emulator.time_constant={time_constant}"], folder / "found.toml"
     first = play(job / "plan", folder / "first.csv", truth)[0]
     lag = command("calibrate", job / "plan", folder / "first.csv", "-o", found)["settings"]["lag.time_constant"]
@@ -44,6 +49,7 @@ def lagging(job, folder, time_constant):
 
 
 def moved(job, folder, position):
+    """A stiffer wall in another place: probed, calibrated, transferred again and played."""
     truth, found = [f"wall.position={position}", "wall.stiffness=2000"], folder / "found.toml"
     play(job / "plan", folder / "first.csv", truth)
     wall = command("calibrate", job / "plan", folder / "first.csv", "-o", found)["settings"]
@@ -54,6 +60,7 @@ def moved(job, folder, position):
 
 
 def rigid(job, folder):
+    """A wall so stiff that the probe must refuse it."""
     played, emulated = play(job / "plan", folder / "log.csv", ["wall.stiffness=1e5"])
     return f"true peak {emulated['peak_force_n']:.1f} N; {scores(played)}"
 
@@ -71,7 +78,8 @@ def main():
         for task in ["wall"] if given.quick else ["wall", "door"]:
             jobs[task] = getattr(given, task) or Path(scratch, task)
             if not jobs[task].exists():
-                command("run", task, "-o", jobs[task], *["--episodes=60", "--set=randomize=false"] * given.quick)
+                shortcuts = ["--episodes=60", "--set=randomize=false"] if given.quick else []
+                command("run", task, "-o", jobs[task], *shortcuts)
         cases = {"rigid wall": (rigid, "wall")}
         if not given.quick:
             cases = {

@@ -27,7 +27,7 @@ from pliant.workflows.showing import Shown
 @dataclass(frozen=True)
 class Emulation(Shown):
     ok: bool
-    """Whether a client came, and left with `end`."""
+    """Whether a client came, and left as the robot's protocol asks."""
     seconds: float
     targets: int
     peak_force_n: float
@@ -38,7 +38,7 @@ class Emulation(Shown):
         return asdict(self)
 
     def __str__(self) -> str:
-        ending = "The client sent end" if self.ok else "No client sent end"
+        ending = "The client ended its session" if self.ok else "No client ended a session"
         return (
             f"{ending}: {self.targets:,} targets in {self.seconds:.1f} s; the force peaked at {self.peak_force_n:.1f} N"
         )

@@ -39,12 +39,13 @@ def way_along(planner: SegmentPlanner, pose: Array, direction: Array) -> Array |
 
 def back_out(loop: PlaybackLoop, planner: SegmentPlanner, path: Array) -> bool:
     """Follow `path` until the tool is unloaded. Returns whether it is. The force guard counts from the present load."""
+    clearing_rows = _CLEARING / planner.period
     unloaded_rows = 0
 
     def is_clear(state: RobotState) -> bool:
         nonlocal unloaded_rows
         unloaded_rows = unloaded_rows + 1 if force_size(state) < _UNLOADED else 0
-        return unloaded_rows * planner.period >= _CLEARING
+        return unloaded_rows >= clearing_rows
 
     loop.play(planner.segment(path, BACK_OUT, force_size(loop.state)), until=is_clear)
     return unloaded_rows > 0

@@ -13,6 +13,7 @@ from pliant.models.world import World
 from pliant.toolkit.collision.model import CollisionModel
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.kinematics import AXIS, Chain
+from pliant.toolkit.move_time import minimum_jerk_time
 from pliant.toolkit.profiles import cruise, minimum_jerk
 from pliant.toolkit.resampling import resample
 from pliant.toolkit.trajectory import Trajectory
@@ -29,8 +30,6 @@ NEAR_SPEED = 0.05
 """m/s of the tool on its way to the probe and back, and when it backs out."""
 _GENTLE = 0.25
 """The share of the speed and acceleration limits that a move between two poses uses."""
-_PEAK_SPEED, _PEAK_ACCELERATION = 1.875, 5.8
-"""Of a minimum-jerk move over a unit distance in a unit time."""
 _SHORTEST_MOVE, _SHORTEST_WITHDRAWAL = 0.2, 0.5
 """Seconds."""
 _LINE_BLEND, _RETRACE_BLEND = 0.3, 0.15
@@ -177,11 +176,10 @@ class SegmentPlanner:
         """Joints on the straight line between two poses in joint space, by minimum jerk. `pace` slows them further."""
         span, limits = np.abs(goal - start), self.world.limits
         tool_steps = np.diff(self.points(np.linspace(start, goal, _SPEED_STEPS + 1)), axis=0)
-        for_tool_speed = _PEAK_SPEED * _SPEED_STEPS * norm(tool_steps).max() / tool_speed
-        for_speed = _PEAK_SPEED * (span / (_GENTLE * limits.velocity)).max()
-        for_acceleration = np.sqrt(_PEAK_ACCELERATION * span / (_GENTLE * limits.acceleration)).max()
+        for_tool_speed = minimum_jerk_time(_SPEED_STEPS * norm(tool_steps), tool_speed)
+        for_limits = minimum_jerk_time(span, _GENTLE * limits.velocity, _GENTLE * limits.acceleration)
 
-        duration = max(for_tool_speed, for_speed, for_acceleration, _SHORTEST_MOVE) / pace
+        duration = max(for_tool_speed, for_limits, _SHORTEST_MOVE) / pace
         progress = minimum_jerk(self._times(duration), duration)
         return start + progress[:, None] * (goal - start)
 
@@ -197,7 +195,7 @@ class SegmentPlanner:
         """Joints from the pose `here`, which is at the end of the straight tool path `way`, briskly to its start."""
         points = self.points(way)
         distance = np.maximum.accumulate(norm(points - points[0]))
-        duration = max(_PEAK_SPEED * distance[-1] / tool_speed, _SHORTEST_WITHDRAWAL)
+        duration = max(minimum_jerk_time(distance[-1], tool_speed), _SHORTEST_WITHDRAWAL)
         left = 1 - minimum_jerk(self._times(duration), duration)
         path = np.column_stack([np.interp(left * distance[-1], distance, column) for column in way.T])
         return path + left[:, None] * (here - path[0])

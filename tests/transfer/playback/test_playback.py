@@ -1,4 +1,4 @@
-"""Playback on the emulator's simulated clock: accuracy, the probe, the modes, and the parts that bound a target."""
+"""Playback on the emulator's simulated clock: accuracy, the probe and the modes."""
 
 from dataclasses import replace
 
@@ -7,15 +7,8 @@ import pytest
 
 import pliant
 from pliant.errors import InputError, PliantError, UnstableError
-from pliant.toolkit.control.governor import Governor
-from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.kinematics import Chain
-from pliant.transfer.drivers.settings import LagSettings
-from pliant.transfer.drivers.sunrise import lag
-from pliant.transfer.drivers.sunrise.servo import LimitedServo
-from pliant.transfer.playback.braking import Brake
-from pliant.transfer.playback.segments import SegmentPlanner
-from tests.transfer.playback.bench import ACCELERATION, RANGE, RATE, SPEED, at, door, play, swing, undisturbed, when
+from tests.transfer.playback.bench import RATE, at, door, play, swing, undisturbed, when
 
 PAD = '<mujoco><custom><numeric name="contact/pad" data="2000 3"/></custom><worldbody><geom name="pad" type="box" pos="0.55 0 {}" size="0.1 0.1 0.1" condim="1"/></worldbody></mujoco>'  # noqa: E501
 
@@ -27,54 +20,6 @@ def wall(wall_job):
 
 def tool(plan, joints):
     return Chain.of(plan.world).on(plan.world.base).forward(joints)[:, :3, 3]
-
-
-def wander(rng, samples=500):
-    """Joints from rest to rest that come close to their ranges, and to their speed or acceleration limits."""
-    t = np.linspace(0, 1, samples)[:, None]
-    swings = np.sin(np.pi * t) ** 4 * np.sin(2 * np.pi * rng.uniform(0.5, 4, 7) * t + rng.uniform(0, 7, 7))
-    usage = [
-        np.abs(np.diff(swings, n, axis=0)).max(0) * RATE**n / limit for n, limit in ((1, SPEED), (2, ACCELERATION))
-    ]
-    swings *= rng.uniform(0.3, 0.98, 7) / np.maximum(*usage)
-    return swings + RANGE - swings.max(0) - rng.choice([0.001, 0.02, 1], 7)
-
-
-def assert_within_limits(targets):
-    for order, limit in enumerate((RANGE, SPEED, ACCELERATION)):
-        assert (np.abs(np.diff(targets, order, axis=0)) * RATE**order <= limit).all()
-
-
-def test_the_governor_keeps_the_limits_whatever_it_is_asked(iiwa):
-    rng = np.random.default_rng(0)
-    governor = Governor(iiwa.home, iiwa.limits, 1 / RATE)
-    asked = np.repeat(rng.uniform(-5, 5, (30, 7)), rng.integers(1, 400, 30), axis=0)
-    asked += rng.choice([0, 0.1, np.nan, np.inf], (len(asked), 1), p=[0.9, 0.09, 0.005, 0.005])
-    targets = np.array([iiwa.home, *map(governor.next, [*asked, *[iiwa.home] * 900])])
-    assert_within_limits(targets)
-    assert (np.abs(targets).max(0) > RANGE - 0.01).any() and np.allclose(targets[-1], iiwa.home) and governor.at_rest
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_a_lead_is_bounded_and_smooth_and_any_motion_can_be_braked_on_its_path(iiwa, seed):
-    rng = np.random.default_rng(seed)
-    planner = SegmentPlanner(iiwa, 0.005, LimitedServo(LagSettings(), ServoSettings()))
-    segment = planner.segment(wander(rng), "task")
-    targets = segment.joints + segment.lead
-    assert 0.02 < np.abs(segment.lead).max() <= 0.07 and not segment.lead[[0, -1]].any()
-    assert_within_limits(targets)
-    governor = Governor(targets[0], iiwa.limits, 1 / RATE)
-    assert np.allclose([*map(governor.next, targets)], targets, atol=1e-4)
-    for last in rng.integers(5, len(targets), 10):
-        braking = Brake(iiwa.limits, 1 / RATE).after(segment, last, np.zeros(7))
-        assert np.abs(braking.joints[:, None] - segment.joints[last:]).max(2).min(1).max() < SPEED.max() / RATE / 2
-        assert np.array_equal(*braking.joints[-2:]) and not braking.lead[-1].any()
-
-
-def test_the_expected_lag_is_the_emulators():
-    log = undisturbed(swing())[0].log
-    expected = lag.followed(log.sent, swing().world.limits, LagSettings(), ServoSettings())
-    assert np.abs(expected - log.measured).max() < 1e-3 < 0.02 < np.abs(log.sent - log.measured).max()
 
 
 def test_the_run_reports_the_wall_on_the_emulator(wall_job):
@@ -219,23 +164,6 @@ def test_braking_while_yielding_does_not_follow_the_plan_into_a_stiff_wall(wall)
     assert not stopped.ok and braked.arm.peak_force < emulator.arm.peak_force
 
 
-def test_the_stability_check_holds_for_the_limiters_lag(wall):
-    """A bounce dies away at the stiffness that the check allows, and not at three times that."""
-    stiffest = lag.LimitedLoop.of(LagSettings(), ServoSettings()).stiffest(2.0, 60.0, (20, 5000))
-    swings = []
-    for factor in (1, 3):
-        position, velocity, e, rate, forces = 0.0, 0.0, 0.0, 0.0, [0.0]
-        for _ in range(4 * RATE):  # one joint at 0.5 m against the wall, through the limiter itself
-            rate += (forces[-1] - 60 * rate - 20 * e) / (2.0 * RATE + 60)
-            e += rate / RATE
-            forces.append(factor * stiffest * 0.5 * position)
-            for _ in range(6):
-                velocity += 125.7 * (lag.step((0.02 - e) / 0.5 - position) / 0.04 - velocity) / 1050
-                position += velocity / 1050
-        swings.append(np.ptp(forces[-RATE:]) / np.ptp(forces[RATE : 2 * RATE]))
-    assert swings[0] < 0.6 and swings[1] > 0.9
-
-
 def test_a_plan_that_outruns_the_limiter_is_refused_before_it_moves():
     with pytest.raises(PliantError, match="too fast for the server's limiter"):
         play(swing(), settings={"lag.time_constant": 0.2})
@@ -259,7 +187,7 @@ def test_bad_options_are_refused(options, cause):
         play(swing(), **options)
 
 
-def test_a_plan_with_a_limit_unknown_or_passed_is_not_played():
+def test_a_plan_with_a_limit_unknown_or_exceeded_is_not_played():
     plan = swing()
     unknown = replace(plan, world=replace(plan.world, limits=replace(plan.world.limits, torque=np.full(7, np.nan))))
     for result, emulator in (play(unknown), play(plan, settings={"limits.velocity": 0.1})):

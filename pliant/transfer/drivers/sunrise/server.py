@@ -11,6 +11,7 @@ import numpy as np
 
 from pliant import poses
 from pliant.arrays import Array, cross
+from pliant.toolkit.move_time import minimum_jerk_time
 from pliant.toolkit.profiles import minimum_jerk
 from pliant.transfer.drivers.emulated_arm import EmulatedArm
 from pliant.transfer.drivers.settings import EmulatorSettings, Fault, LagSettings
@@ -23,8 +24,6 @@ _SERVO_UP = 0.1
 """Seconds from the reply to the start of the servo."""
 _SHORTEST_MOVE = 0.2
 """Seconds that a point-to-point move takes at least, and for which it settles."""
-_PEAK_SPEED, _PEAK_ACCELERATION = 1.875, 5.8
-"""Of a minimum-jerk move over a unit distance in a unit time."""
 _IMPEDANCE_PERIOD, _IMPEDANCE_SPEED = 0.03, 0.1
 """Impedance mode takes a target every so many seconds, and moves at this share of the speed limits."""
 _LATE = 10.0
@@ -205,10 +204,9 @@ class EmulatedServer:
             raise ValueError("the controller refuses the motion")
         arm, began = self.arm, self.time
         start, goal = arm.joints.copy(), self._target.copy()
-        span = np.abs(goal - start)
-        for_speed = _PEAK_SPEED * span / (self._speed_share * arm.world.limits.velocity)
-        for_acceleration = np.sqrt(_PEAK_ACCELERATION * span / arm.world.limits.acceleration)
-        duration = float(np.nanmax([*for_speed, *for_acceleration, _SHORTEST_MOVE]))
+        limits = arm.world.limits
+        needed = minimum_jerk_time(np.abs(goal - start), self._speed_share * limits.velocity, limits.acceleration)
+        duration = max(needed, _SHORTEST_MOVE)
 
         def motion() -> Array:
             if self.time > began + duration + _SHORTEST_MOVE:

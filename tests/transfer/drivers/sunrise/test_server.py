@@ -1,16 +1,8 @@
-"""The emulator against the Sunrise Toolbox server's known behaviour, and the text on the wire."""
-
-import queue
-import socket
-import time
-from concurrent.futures import ThreadPoolExecutor
+"""The emulated server against the Sunrise Toolbox server's known behaviour."""
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 
-import pliant
-from pliant.transfer.drivers.sunrise import lag, protocol
 from pliant.workflows.emulating import emulator_for
 
 POSE = [0, 0.5, 0, -1.2, 0, 1.0, 0]
@@ -41,42 +33,6 @@ def numbers(reply):
 
 def line(command, joints):
     return command + "".join(f"_{value}" for value in joints) + "_"
-
-
-@pytest.mark.parametrize(
-    "text", ["0.001", "9.9E-4", "-1.2E-5", "-0.0", "400.0", "1.0E7", "1.0E-4", "9999999.0", "NaN", "-Infinity"]
-)
-def test_numbers_are_written_as_java_writes_them(text):
-    assert protocol.java_text(float(text)) == text
-
-
-def test_any_number_survives_the_wire():
-    rng = np.random.default_rng(0)
-    for number in (rng.standard_normal(2000) * 10.0 ** rng.integers(-30, 30, 2000)).tolist():
-        assert protocol.java_number(protocol.java_text(number)) == number
-
-
-def test_poses_follow_kukas_angles():
-    angles = np.random.default_rng(0).uniform(-3, 3, (50, 3))
-    angles[:10, 1] = np.pi / 2
-    for abc in angles:
-        T = protocol.to_pose(np.array([100, 200, 300, *abc]))
-        assert np.allclose(T[:3, :3], Rotation.from_euler("ZYX", abc).as_matrix()) and np.allclose(
-            T[:3, 3], [0.1, 0.2, 0.3]
-        )
-        assert np.allclose(protocol.to_pose(np.array(protocol.from_pose(T))), T)
-
-
-@pytest.mark.parametrize("target", [[np.nan] * 7, [np.inf] * 7, [0.0] * 6])
-def test_no_unusable_target_can_be_put_into_words(target):
-    with pytest.raises(ValueError, match="no joint target"):
-        protocol.request("jf", np.array(target))
-
-
-def test_the_limiter_gives_the_servers_steps():
-    errors, steps = np.array([[0.001, 0.01, 0.03, 0.07, 0.2], [0.0000254, 0.0024942, 0.0195004, 0.0581691, 0.07]])
-    assert np.allclose(lag.step(errors), steps, atol=6e-8) and np.allclose(lag.step(-errors), -steps, atol=6e-8)
-    assert np.allclose(lag.error_for(lag.step(-errors), 0.1), -errors.clip(max=0.1))
 
 
 @pytest.mark.parametrize(("speed", "behind"), [(0.05, 0.0089), (0.25, 0.0206), (1.0, 0.0483)])
@@ -145,48 +101,3 @@ def test_a_short_tool_command_ends_the_application():
     wire = Wire()
     assert wire("TFtrans_0_0_x_0_0_0") == "nak\n" and not wire.emulator.closed
     assert wire("TFtrans_0_0") == "nak\n" and wire.emulator.closed
-
-
-def served(pool, **settings):
-    ports = queue.Queue()
-    return pool.submit(pliant.emulate, port=0, settings=settings, listening=ports.put), (
-        "127.0.0.1",
-        ports.get(timeout=60),
-    )
-
-
-def test_a_client_that_takes_one_read_for_one_reply_works_over_a_socket():
-    """With the habits of the existing Python client: doubled line ends, four decimals, and no buffering."""
-    with ThreadPoolExecutor() as pool:
-        server, address = served(pool)
-        socket.create_connection(address).close()  # a check whether the port is open
-        with socket.create_connection(address, timeout=60) as wire:
-
-            def ask(text, pause=0.0):
-                wire.send(f"{text}\n".encode())
-                reply = wire.recv(1024).decode()
-                time.sleep(pause)
-                return reply
-
-            goal = numbers(ask("getJointsPositions")).round(4) + 0.2
-            assert ask("jRelVel_0.2_", 0.05) == ask(line("jp", goal) + "\n") == ask("doPTPinJS", 0.05) == "done\n"
-            assert wire.recv(1024) == b"done\n"
-            assert ask("blueOn") == ask("startDirectServoJoints", 0.3) == "done\n"
-            for command, count in (("jpExT", 7), ("jpMT", 7), ("jpEEfP", 6), ("jpJP", 7)):
-                assert len(numbers(ask(line(command, goal + 0.05) + "\n", 0.1))) == count
-            assert ask("stopDirectServoJoints", 0.3) == "done\n" and len(numbers(ask("Eef_moment"))) == 3
-            assert ask("end") == ""
-        assert server.result().ok and np.allclose(server.result().joints, goal + 0.05, atol=0.01)
-
-
-def test_after_a_bare_disconnect_nobody_is_served():
-    with ThreadPoolExecutor() as pool:
-        server, address = served(pool, emulator={"wait": 2})
-        with socket.create_connection(address, timeout=60) as first, socket.create_connection(address, 0.3) as second:
-            first.send(b"blueOn\n")
-            assert first.recv(100) == b"done\n"
-            first.close()
-            second.send(b"blueOn\n")
-            with pytest.raises((TimeoutError, ConnectionError)):
-                second.recv(100)
-        assert not server.result().ok

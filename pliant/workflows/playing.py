@@ -8,7 +8,6 @@ from pathlib import Path
 
 from pliant.errors import InputError
 from pliant.outputs import require_new_log
-from pliant.settings import Values
 from pliant.toolkit.tasks.catalogue import TaskLike
 from pliant.transfer.drivers.link import require_port
 from pliant.transfer.drivers.registry import driver_for
@@ -19,7 +18,7 @@ from pliant.transfer.playback.log import hash_of as hash_of  # MOVED
 from pliant.transfer.playback.prepared import PreparedPlayback
 from pliant.workflows.options import Settings, gather
 from pliant.workflows.plans import open_plan
-from pliant.workflows.playback import play_on_emulator, play_prepared, prepared_for, refused
+from pliant.workflows.playback import play_prepared, prepared_for, refused
 from pliant.workflows.played import Played
 from pliant.workflows.showing import check_lines
 
@@ -79,13 +78,3 @@ def _summary(prepared: PreparedPlayback, where: str, log: Path) -> str:
     facts = [f"{subject}: {fact}" for subject, fact in assumptions(prepared).items()]
     lines = [*facts, *check_lines(prepared.verdict), _WARNING, f"log: {log}"]
     return "\n  ".join([f"About to move the robot at {where}.", *lines])
-
-
-class Playing:  # MOVED: call playback.play_on_emulator
-    def __init__(self, plan: Plan, given: Values, mode: str, speed: float, air: bool) -> None:
-        self._play = partial(play_on_emulator, plan, given, mode, speed, air)
-
-    of = classmethod(lambda cls, *arguments: cls(*arguments))
-
-    def perform(self, connect: object, log: str | Path | None, where: str) -> Played:
-        return self._play(log)

@@ -18,7 +18,7 @@ from pliant.errors import InputError, PliantError
 from pliant.models.world import World
 from pliant.toolkit.control.controller import RobotState
 from pliant.transfer.drivers.emulated_arm import EmulatedArm
-from pliant.transfer.drivers.link import Clock
+from pliant.transfer.drivers.link import DriverClock
 from pliant.transfer.drivers.servo_model import ServoModel
 from pliant.transfer.drivers.settings import EmulatorSettings, SensorSettings
 
@@ -82,7 +82,7 @@ class Driver(ABC):
     """The lowest and the highest rate at which they can be."""
     servo_model: ClassVar[type[ServoModel]]
 
-    clock: Clock
+    clock: DriverClock
     """On which the deadlines lie."""
     raw_force: Array
     """(3,): the latest force reading as the robot gave it, for the log."""

@@ -12,6 +12,7 @@ from pliant.arrays import Array, cross, norm
 from pliant.models.world import LATCH, World
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.contact.plant import Configure, Plant
+from pliant.toolkit.tasks.contact.plant_model import PROBE
 from pliant.transfer.drivers.sensing import Flange
 from pliant.transfer.drivers.settings import EmulatorSettings
 
@@ -60,7 +61,7 @@ class EmulatedArm:
         self._speed_gain = servo.gains[1]
         self._substeps = servo.substeps
         self._steps = 0
-        self._R_world_flange = plant.batch.site("probe").xmat.reshape(3, 3)
+        self._R_world_flange = plant.batch.site(PROBE).xmat.reshape(3, 3)
         """A live view."""
 
         # The oldest period's worth of these is read, so their mean is as old as the reading's delay.

@@ -17,7 +17,7 @@ _SHORTEST_TIMEOUT = 1e-4
 _HIGHEST_PORT = 65535
 
 
-class Clock(Protocol):
+class DriverClock(Protocol):
     def now(self) -> float:
         """Seconds from any fixed moment."""
         ...
@@ -25,7 +25,7 @@ class Clock(Protocol):
     def wait_until(self, moment: float) -> None: ...
 
 
-class Link(Clock, Protocol):
+class Link(DriverClock, Protocol):
     def send(self, data: bytes) -> None:
         """Raises OSError if the connection is gone."""
 

@@ -12,7 +12,6 @@ from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.models.world import LATCH, Scene, World
 from pliant.toolkit.control.controller import RobotState
-from pliant.toolkit.fitting import standard_error as standard_error  # MOVED
 from pliant.transfer.drivers.driver import Stop
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback.backing_out import BACKING_DISTANCE, way_along, way_back

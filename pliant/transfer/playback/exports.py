@@ -124,6 +124,3 @@ def _write_bag(plan: Plan, settings: ExportSettings, path: Path) -> None:
     with Writer(path, version=_BAG_VERSION) as bag:
         connection = bag.add_connection(settings.topic, _MESSAGE_TYPE, typestore=store)
         bag.write(connection, _SECOND, store.serialize_cdr(message, _MESSAGE_TYPE))
-
-
-write_csv, write_bag = _write_csv, _write_bag  # MOVED

@@ -18,7 +18,7 @@ from pliant.transfer.playback.contact import Contact
 from pliant.transfer.playback.log import OWN_PHASES, PHASE_NAME
 from pliant.transfer.playback.settings import SceneSettings
 
-GOVERNED = ("position", "velocity", "acceleration")
+_GOVERNED = ("position", "velocity", "acceleration")
 """The limits within which the governor keeps every target, and by which the arm is braked."""
 _SAME_PLACE, _SAME_SHARE = 0.0005, 0.05
 """A measured scene is the planned one within this many metres, and this share of anything else."""
@@ -37,11 +37,11 @@ class FailedCheckError(PliantError):
 def tightened(plan: Plan, given: Values) -> Plan:
     """The plan with the limits and clearance that are `given`. Raises if one is looser than the plan's own."""
     changed = overridden(plan, given)
-    require_no_looser(plan, changed)
+    _require_no_looser(plan, changed)
     return changed
 
 
-def require_no_looser(planned: Plan, changed: Plan) -> None:
+def _require_no_looser(planned: Plan, changed: Plan) -> None:
     """On the way to a robot, a limit may be narrowed and the clearance raised, but not the other way."""
     old, new = planned.world.limits, changed.world.limits
     wider = {
@@ -80,14 +80,14 @@ def why_not_streamed(plan: Plan, verdict: Verdict) -> str | None:
             f"The plan's {plan.rate_hz:g} Hz cannot be streamed. Transfer again with servo.rate_hz={driver.rate_hz:g}."
         )
     for kind in plan.world.limits.unknown:
-        if kind in GOVERNED:
+        if kind in _GOVERNED:
             setting = "limits.lower and limits.upper" if kind == "position" else f"limits.{kind}"
             return (
                 f"The {kind} limit is unknown. Its check can be waived, but playback needs it to bound every target "
                 f"and to brake. Set {setting}."
             )
     for violation in verdict.waived_violations:
-        if violation.kind in GOVERNED:
+        if violation.kind in _GOVERNED:
             return f"Playback keeps every target within the {violation.kind} limit, waived or not: {violation}"
     for phase in plan.trajectory.phases:
         if phase.name in OWN_PHASES or not PHASE_NAME.fullmatch(phase.name):

@@ -23,7 +23,7 @@ PHASE_NAME = re.compile(r"[a-z][a-z0-9_ -]*")
 """A name that a CSV file and a spreadsheet keep as plain text."""
 
 _JOINT_FIELDS = ("planned", "sent", "measured")
-_JOINT_COLUMN = re.compile(rf"(?:{'|'.join(_JOINT_FIELDS)})_q([1-9][0-9]{{0,2}})")
+_JOINT_COLUMN = re.compile(rf"(?:{'|'.join(_JOINT_FIELDS)})_q[0-9]+")
 _FORCE_COLUMNS = {"force": ["fx", "fy", "fz"], "raw": ["raw_fx", "raw_fy", "raw_fz"]}
 _TEXT_COLUMNS = ("phase", "plan")
 _UNREAD_COLUMNS = ("speed", "mode")
@@ -159,14 +159,10 @@ class Recorder:
                 os.fsync(file.fileno())
 
 
-def read_log(path: str | Path, plan: Plan | str) -> tuple[Log, bool]:
+def read_log(path: str | Path, plan: Plan) -> tuple[Log, bool]:
     """The log of this plan, and whether it was played in the air. A row that was cut off by a crash is dropped."""
     sheet, columns = _read_whole_rows(Path(path))
-    if isinstance(plan, str):  # MOVED
-        joints = max((int(m[1]) for each in columns if (m := _JOINT_COLUMN.fullmatch(each.name or ""))), default=1)
-        plan_hash = plan
-    else:
-        joints, plan_hash = plan.world.size, hash_of(plan)
+    joints = plan.world.size
     table = Table(sheet, [column for column in columns if column.name not in _TEXT_COLUMNS])
     places = {column.name: column.place for column in columns}
     numbers = table.columns
@@ -174,7 +170,7 @@ def read_log(path: str | Path, plan: Plan | str) -> tuple[Log, bool]:
     if "format" in numbers and numbers["format"].max() > FORMAT:
         raise InputError(f"{path} has format {numbers['format'].max():g}; this pliant reads {FORMAT}. Upgrade pliant.")
     if "plan" in places:
-        _require_plan(sheet, places["plan"], plan_hash)
+        _require_plan(sheet, places["plan"], hash_of(plan))
     for name in _header(joints):
         if name not in places and name not in _UNREAD_COLUMNS:
             raise InputError(f"{path} lacks the column {name}. {_AS_WRITTEN}")

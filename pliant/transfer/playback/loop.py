@@ -17,7 +17,6 @@ from pliant.toolkit.control.governor import Governor
 from pliant.toolkit.control.trajectory_controller import TrajectoryController
 from pliant.transfer.drivers.driver import Driver, LinkError, Stop
 from pliant.transfer.playback.braking import Brake
-from pliant.transfer.playback.guards import ForceTrip as ForceTrip  # MOVED
 from pliant.transfer.playback.guards import Guards
 from pliant.transfer.playback.log import Recorder, Row
 from pliant.transfer.playback.segments import Segment
@@ -28,7 +27,6 @@ _AT_REST = 1e-3
 _GOVERNOR_TIME = 2.0
 """Seconds after the end of the braking that the governor is given to come to rest too."""
 
-Reading = RobotState  # MOVED
 
 Condition = Callable[[RobotState], bool]
 

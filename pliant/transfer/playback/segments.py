@@ -11,7 +11,6 @@ import numpy as np
 from pliant.arrays import Array, norm
 from pliant.models.world import World
 from pliant.toolkit.collision.model import CollisionModel
-from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.kinematics import AXIS, Chain
 from pliant.toolkit.move_time import minimum_jerk_time
 from pliant.toolkit.profiles import cruise, minimum_jerk
@@ -21,7 +20,6 @@ from pliant.transfer.checks.checker import check, check_places
 from pliant.transfer.checks.verdict import Verdict
 from pliant.transfer.drivers.driver import Stop
 from pliant.transfer.drivers.servo_model import ServoModel
-from pliant.transfer.drivers.settings import LagSettings
 from pliant.transfer.ik.arm import Arm
 
 OFF_PLAN = -1.0
@@ -92,14 +90,6 @@ class SegmentPlanner:
     @property
     def period(self) -> float:
         return self.servo_model.period
-
-    @property
-    def lag(self) -> LagSettings:  # MOVED
-        return self.servo_model.lag
-
-    @property
-    def servo(self) -> ServoSettings:  # MOVED
-        return self.servo_model.servo
 
     @cached_property
     def chain(self) -> Chain:
@@ -234,9 +224,6 @@ class SegmentPlanner:
 
     def _times(self, duration: float) -> Array:
         return np.arange(np.ceil(duration / self.period) + 1) * self.period
-
-
-Mover = SegmentPlanner  # MOVED
 
 
 def _require_ok(verdict: Verdict, what: str, remedy: str) -> None:

@@ -16,7 +16,7 @@ def registered(monkeypatch):
 
 
 def test_an_arm_without_a_driver_is_refused_with_those_that_have_one(tmp_path):
-    with pytest.raises(InputError, match="is another kind of arm. Transfer to iiwa14 or iiwa7"):
+    with pytest.raises(InputError, match=r"is another kind of arm\. Transfer to iiwa14 or iiwa7"):
         pliant.play(tiny.wipe(), host="127.0.0.1", yes=True, log=tmp_path / "log.csv")
 
 

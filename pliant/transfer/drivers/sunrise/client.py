@@ -10,7 +10,6 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.transfer.drivers.driver import LinkError
-from pliant.transfer.drivers.driver import Stop as Stop  # MOVED
 from pliant.transfer.drivers.link import Link
 from pliant.transfer.drivers.sunrise import protocol
 

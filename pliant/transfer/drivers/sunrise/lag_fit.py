@@ -45,8 +45,9 @@ def fit_lag(history: ServoHistory, limits: Limits, servo: ServoSettings) -> LagF
     moved = windows(motion).sum(1)
 
     unbroken = history.fresh[1:] & history.fresh[:-1] & (gaps < _LONGEST_GAP / servo.rate_hz)
-    unsaturated = np.abs(speed) < _SATURATED * limits.velocity
-    used = _while_running(windows(unbroken).all(1) & windows(unsaturated).all((1, 2)), steps, moved)
+    unsaturated = (np.abs(speed[:-1]) < _SATURATED * limits.velocity).all(axis=1)
+    usable = np.asarray(windows(unbroken & unsaturated).all(axis=1))
+    used = _while_running(usable, steps, moved)
     if used.sum() < _LEAST_WINDOWS or norm(moved[used]).sum() < _LEAST_MOTION:
         return None
 

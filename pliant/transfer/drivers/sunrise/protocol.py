@@ -9,7 +9,6 @@ import numpy as np
 
 from pliant import poses
 from pliant.arrays import Array
-from pliant.transfer.drivers.registry import driver_for as require_speaks  # noqa: F401  # MOVED
 
 PORT = 30001
 JOINTS = 7

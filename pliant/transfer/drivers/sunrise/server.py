@@ -51,7 +51,7 @@ class EmulatedServer:
         """Every target that came while a servo had been asked for, and when."""
 
         self._time_constant = settings.time_constant or LagSettings().assumed
-        self._pending_fault = settings.fault
+        self._pending_fault: Fault | None = settings.fault
         self._first_line_time: float | None = None
         self._buffer = b""
         self._slot = ""
@@ -280,7 +280,7 @@ class EmulatedServer:
     def _say(self, text: str) -> None:
         if self.closed:
             return
-        fault = None
+        fault: Fault | None = None
         if self._due(*_REPLY_FAULTS):
             fault, self._pending_fault = self._pending_fault, None
         if fault == "disconnect":

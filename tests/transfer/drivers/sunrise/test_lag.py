@@ -20,7 +20,7 @@ def test_the_expected_lag_is_the_emulators():
     assert np.abs(expected - log.measured).max() < 1e-3 < 0.02 < np.abs(log.sent - log.measured).max()
 
 
-def test_the_stability_check_holds_for_the_limiters_lag(wall):
+def test_the_stability_check_holds_for_the_limiters_lag():
     """A bounce dies away at the stiffness that the check allows, and not at three times that."""
     stiffest = lag.LimitedLoop.of(LagSettings(), ServoSettings()).stiffest(2.0, 60.0, (20, 5000))
     swings = []

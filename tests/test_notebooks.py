@@ -8,6 +8,7 @@ import pytest
 from nbclient import NotebookClient
 
 import pliant
+from tests.inputs import DATA
 
 SMALL = "EPISODES, STEPS, GOALS = 256, 2048, 8"
 SMALL += "; SETTINGS = {'ppo.goals': 256, 'ppo.solutions': 1, 'ppo.environments': 128, 'ppo.test_episodes': 8}"
@@ -47,3 +48,9 @@ def test_the_results_of_a_job_and_of_its_plan_show_themselves_as_tables(wall_job
 
 def test_a_refusal_shows_its_reason(circle):
     assert "No joint angles give this pose" in pliant.transfer(circle(), base="5,0,0")._repr_html_()
+
+
+def test_an_evaluation_in_drawn_scenes_shows_a_row_for_the_median_and_the_worst():
+    page = pliant.evaluate(DATA / "format1/door", scenes=2).page()
+    assert list(page.scores) == ["untrained, median", "untrained, worst", "policy, median", "policy, worst"]
+    assert [figure.title for figure in page.figures] == ["The episode", "Path and stiffness"]

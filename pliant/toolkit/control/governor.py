@@ -4,7 +4,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.models.limits import Limits
-from pliant.toolkit.control.speed_caps import braking_speed, speed_cap
+from pliant.toolkit.control.speed_caps import Braking, SpeedCaps
 
 _SHARE = 0.999
 """Of the speed and acceleration limits, so that rounding cannot carry a target past them."""
@@ -14,7 +14,6 @@ _OVERRUN = 0.13
 """Braking in whole periods may pass the point that it aims for by an eighth of one period's change of step."""
 _AT_REST = 1e-3
 """A step that is below this share of one period's change counts as none."""
-_DOWN_AND_UP = np.array([[-1.0], [1.0]])
 
 
 def keeps_limits(targets: Array, limits: Limits, period: float) -> Array:
@@ -36,11 +35,16 @@ class Governor:
         self.target = start
         self._asked = start
         self._step = np.zeros_like(start)
-        self._longest_step = _SHARE * limits.velocity * period
+        longest_step = _SHARE * limits.velocity * period
         self._change = _SHARE * limits.acceleration * period**2
-        inset = np.maximum(_INSET, _OVERRUN * np.minimum(self._change, self._longest_step))
+        inset = np.maximum(_INSET, _OVERRUN * np.minimum(self._change, longest_step))
         self._ends = np.array([-limits.lower, limits.upper]) - inset
-        """(2, joint): how far down and how far up a target may go."""
+        """(2, joint): how far down and how far up a target may go. Both ways are capped in one call, for speed."""
+        both_ways = np.ones_like(self._ends)
+        self._down_and_up = both_ways * [[-1], [1]]
+        change = both_ways * self._change
+        self._caps = SpeedCaps(both_ways * longest_step, change, change, period=1.0)
+        self._braking = Braking(self._change, period=1.0)
 
     @property
     def at_rest(self) -> bool:
@@ -52,11 +56,11 @@ class Governor:
             asked = self._asked = self.target
         behind = self._asked - self.target
         distance = np.abs(behind)
-        catching_up = np.minimum(distance, braking_speed(distance / 2, self._change, 1.0))
+        catching_up = np.minimum(distance, self._braking.speed_for(distance / 2))
         step = asked - self._asked + np.copysign(catching_up, behind)
 
-        room = np.maximum(self._ends - _DOWN_AND_UP * self.target, 0)
-        caps = speed_cap(_DOWN_AND_UP * self._step, room, self._longest_step, self._change, self._change, 1.0)
+        room = np.maximum(self._ends - self._down_and_up * self.target, 0.0)
+        caps = self._caps.towards(room, self._down_and_up * self._step)
         self._step = np.minimum(np.maximum(step, -caps[0]), caps[1])
         self.target = self.target + self._step
         self._asked = asked

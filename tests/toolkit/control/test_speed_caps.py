@@ -6,13 +6,13 @@ import pytest
 
 from pliant.models.limits import Limits
 from pliant.toolkit.control.governor import Governor
-from pliant.toolkit.control.speed_caps import speed_cap, stopping_speed
+from pliant.toolkit.control.speed_caps import Braking, SpeedCaps
 
 
 @pytest.mark.parametrize("distance", [0, 0.001, 0.01, 0.1, 1, 2.5])
 def test_braking_from_the_stopping_speed_covers_the_distance_to_within_an_eighth_of_a_change(distance):
     deceleration, period = 4.0, 0.05
-    speed, covered = stopping_speed(np.float64(distance), deceleration, period), 0
+    speed, covered = Braking(deceleration, period).stopping_speed(np.float64(distance)), 0
     while speed > 0:
         covered += speed * period
         speed -= deceleration * period
@@ -21,9 +21,10 @@ def test_braking_from_the_stopping_speed_covers_the_distance_to_within_an_eighth
 
 def test_the_cap_keeps_the_speed_and_the_acceleration_and_is_the_same_on_jax():
     speed, room = np.random.default_rng(0).uniform(-2, 2, (2, 500))
-    cap = speed_cap(speed, room, 2.0, 10.0, 8.0, 0.0625)
+    caps = SpeedCaps(2.0, 10.0, 8.0, 0.0625)
+    cap = caps.towards(room, speed)
     assert np.abs(cap).max() <= 2 and np.abs(cap - speed).max() <= 0.625 + 1e-12
-    np.testing.assert_allclose(jax.jit(speed_cap)(speed, room, 2.0, 10.0, 8.0, 0.0625), cap, atol=1e-5)
+    np.testing.assert_allclose(jax.jit(caps.towards)(room, speed), cap, atol=1e-5)
 
 
 @pytest.mark.parametrize("rate", [50, 125, 175, 1000])

@@ -23,6 +23,8 @@ _SPEED_SHARE, _ACCELERATION_SHARE, _RANGE_SHARE = 0.92, 0.8, 0.99
 """How much of each limit the targets may use: the arm overshoots them a little."""
 _TORQUE_SHARE = 0.7
 """Of a motor's torque, for accelerating. The rest is for gravity and for the pull of the other joints."""
+_GAP_DECELERATION, _GAP_LEVER = 1.0, 0.15
+"""The guard counts on braking at so many m/s², or on what a gentle stand-in gives at a lever of so many metres."""
 _ENDLESS = 100.0
 """Radians that a joint without a range may turn each way."""
 _BANDWIDTH = 20.0
@@ -97,6 +99,8 @@ class ReachingArm:
         limits, settings = self.world.limits, self.settings
         room = np.minimum(_RANGE_SHARE * limits.half_range, _ENDLESS)
         park_time = settings.park or self._usual_duration() - _PARKING_LEAD
+        stand_ins = self._acceleration_stand_ins()
+        allowed = _ACCELERATION_SHARE * np.fmin(limits.acceleration, stand_ins)
         return ReachingLaw(
             self.chain,
             guard,
@@ -104,7 +108,8 @@ class ReachingArm:
             lower=limits.middle - room,
             upper=limits.middle + room,
             speed=_SPEED_SHARE * self._speed_limits(),
-            acceleration=self._acceleration_bounds(inertia),
+            acceleration=np.fmin(allowed, self._acceleration_by_motor(inertia)),
+            gap_deceleration=min(_GAP_DECELERATION, _GAP_LEVER * stand_ins.min()),
             period=self.period,
             smoothing=settings.smoothing,
             tolerance=_PARKING_SHARE * self.tolerance,
@@ -122,26 +127,26 @@ class ReachingArm:
             return _SECONDS_AT_STAND_IN
         return _SECONDS_IF_SLOW if is_slow.any() else _SECONDS
 
-    def _acceleration_bounds(self, inertia: Array) -> Array:
-        """(joint,): within each acceleration limit, and within what each motor gives to the largest `inertia`.
+    def _acceleration_by_motor(self, inertia: Array) -> Array:
+        """(joint,): what each motor can give to `inertia`, or NaN if its torque limit is unknown."""
+        damping = self.gains[1] * self.period / self.settings.substeps  # to an implicit integrator it is inertia
+        return _TORQUE_SHARE * self.world.limits.torque / (inertia + damping)
 
-        In place of a limit that is unknown stands the model's `reaching_acceleration`, if it has one. Otherwise the
-        motor's torque is the only bound, and if that is unknown too, the stand-in is.
+    def _acceleration_stand_ins(self) -> Array:
+        """(joint,): what stands in for each acceleration limit, and infinity where nothing need.
+
+        That is the model's `reaching_acceleration`, if it has one. Otherwise a motor's torque is bound enough.
         """
         limits, assumed = self.world.limits, assumptions_of(self.world)
-        damping = self.gains[1] * self.period / self.settings.substeps  # to an implicit integrator it is inertia
-        by_motor = _TORQUE_SHARE * limits.torque / (inertia + damping)
-
-        stand_in = np.full(self.world.size, assumed.acceleration)
-        if assumed.torque_suffices:
-            stand_in[np.isfinite(by_motor)] = np.inf
+        needed = np.isnan(limits.acceleration)
         tuned = mjcf.numeric(self.world.model, "robot/reaching_acceleration")
         if tuned is not None:
             if tuned.shape != (1,) or not 0 < tuned[0] < np.inf:
                 raise InputError(f"The reaching_acceleration of {self.world.robot} is {tuned}. Give one value above 0.")
-            stand_in[:] = tuned
-        allowed = np.where(np.isnan(limits.acceleration), stand_in, limits.acceleration)
-        return np.fmin(_ACCELERATION_SHARE * allowed, by_motor)
+            return np.where(needed, tuned, np.inf)
+        if assumed.torque_suffices:
+            needed &= ~np.isfinite(limits.torque)
+        return np.where(needed, assumed.acceleration, np.inf)
 
     @cached_property
     def collisions(self) -> FreePoses:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array, matvec, namespace, norm
-from pliant.toolkit.control.speed_caps import speed_cap, stopping_speed
+from pliant.toolkit.control.speed_caps import Braking, SpeedCaps
 from pliant.toolkit.kinematics import POSITION, Chain, least_norm
 from pliant.toolkit.tasks.reaching.guard import Guard, steer
 
@@ -42,8 +42,8 @@ _SPARE_ROOM = 0.3
 """Radians. A joint is used freely if its range leaves this much beyond the step."""
 _RANGE_BRAKING = 0.8
 """The share of the acceleration that braking for the end of a range counts on. The rest covers whole periods."""
-_GAP_BRAKING, _GAP_PERIODS = 1.0, 1.5
-"""A gap closes no faster than can be braked at so many m/s², after so many periods: the arm lags its target."""
+_GAP_PERIODS = 1.5
+"""Braking for a gap begins after so many periods, since the arm lags its target."""
 
 
 class Setpoint(NamedTuple):
@@ -83,6 +83,8 @@ class ReachingLaw:
     speed: Array
     acceleration: Array
     """Each (joint,): the bounds on the targets."""
+    gap_deceleration: float
+    """In m/s². A gap closes no faster than can be braked at this."""
     period: float
     smoothing: float
     """The share of the last velocity that stays in the next."""
@@ -125,10 +127,10 @@ class ReachingLaw:
         xp = namespace(percept.scale, action)
         wanted = xp.clip(action, -1, 1) * percept.scale * self.speed
         wanted = wanted + self.smoothing * (last.velocity - wanted)
-        bounds = self.speed, self.acceleration, _RANGE_BRAKING * self.acceleration, self.period
-        low = -speed_cap(-last.velocity, last.target - self.lower, *bounds)
-        high = speed_cap(last.velocity, self.upper - last.target, *bounds)
-        closing = stopping_speed(percept.gaps, _GAP_BRAKING, _GAP_PERIODS * self.period)
+        caps = SpeedCaps(self.speed, self.acceleration, _RANGE_BRAKING * self.acceleration, self.period)
+        low = -caps.towards(last.target - self.lower, -last.velocity)
+        high = caps.towards(self.upper - last.target, last.velocity)
+        closing = Braking(self.gap_deceleration, _GAP_PERIODS * self.period).stopping_speed(percept.gaps)
         velocity = steer(wanted, low, high, percept.gradients, closing)
         return Setpoint(last.target + velocity * self.period, velocity)
 

@@ -66,9 +66,6 @@ class PpoState(NamedTuple):
         return Actor(layers, self.mean[:seen], self.variance[:seen])
 
 
-Learner = PpoState  # MOVED
-
-
 class Rollout(NamedTuple):
     """(time, environment, ...). An episode's last observation takes a step of its own, which only resets."""
 

@@ -72,10 +72,6 @@ def prepare_rollout(
     return PreparedRollout(learner, (), data, {"reward": ppo.average(rollout.reward.mean())}, faults, count == 0)
 
 
-Outcome = PreparedRollout  # MOVED
-digest = prepare_rollout  # MOVED
-
-
 class RolloutSource(Protocol[Environments]):
     """Where a learner's experience comes from: one kind of task, which the code calls a course."""
 

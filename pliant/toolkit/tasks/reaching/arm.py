@@ -93,7 +93,6 @@ class ReachingArm:
 
         guard, self.pairs = build_guard(world, self.chain, settings.margin)
         self.law = self._law(guard, inertia.max(0))
-        self.controller = self.law  # MOVED
 
     def _law(self, guard: Guard, inertia: Array) -> ReachingLaw:
         limits, settings = self.world.limits, self.settings

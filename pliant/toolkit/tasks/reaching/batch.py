@@ -143,6 +143,3 @@ class ReachBatch:
             percept = self.arm.law.sense(q, qd, arms.goals.goal, arms.command, arms.age)
             errors = self.arm.errors(arms.q, arms.goals.goal)
         return ReachState(arms, percept, errors, self.arm.way(arms.q, arms.goals))
-
-
-Reach = ReachBatch  # MOVED

@@ -87,9 +87,6 @@ class FreePoses:
         return np.concatenate(found)[:count]
 
 
-Collisions = FreePoses  # MOVED
-
-
 def build_guard(world: World, chain: Chain, margin: float) -> tuple[Guard, NamedPairs]:
     """The guard that keeps `margin`, and its pairs: those that can come near each other."""
     spec = with_reference_shapes(world)

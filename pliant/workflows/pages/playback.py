@@ -4,11 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol, runtime_checkable
 
-import numpy as np
-
 from pliant.arrays import norm
 from pliant.report import figures, playback_figures
-from pliant.report.clip import Clip
 from pliant.report.page import Animation, Figure, Page
 from pliant.report.playback_figures import Series
 from pliant.report.player import player
@@ -17,6 +14,7 @@ from pliant.transfer.plan import Plan
 from pliant.transfer.playback.contact import planned_force
 from pliant.transfer.playback.rehearsal import Playback
 from pliant.transfer.playback.spring import Spring
+from pliant.workflows.clips import clip_of
 from pliant.workflows.pages.checks import banner, check_facts
 from pliant.workflows.pages.learning import ContactEpisode
 
@@ -98,9 +96,5 @@ def against_training(trained_on: str, learned: ContactEpisode, plan: Plan, playb
 def animation(title: str, playback: Playback) -> Animation:
     """A player of what the arm did."""
     world = playback.world
-    motion = playback.trace.trajectory(world)
-    assert motion.force is not None
-    frames = np.broadcast_to(world.frame, (len(motion.t), 4, 4))
-    label = f"The plan as played on {world.robot}"
-    clip = Clip(label, world.placed_spec(), motion.t, motion.everything(world), frames, motion.force)
+    clip = clip_of(f"The plan as played on {world.robot}", world, playback.trace.trajectory(world))
     return Animation(title, player(clip))

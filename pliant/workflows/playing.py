@@ -14,7 +14,6 @@ from pliant.transfer.drivers.registry import driver_for
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback.assumptions import assumptions
 from pliant.transfer.playback.gates import FailedCheckError
-from pliant.transfer.playback.log import hash_of as hash_of  # MOVED
 from pliant.transfer.playback.prepared import PreparedPlayback
 from pliant.workflows.options import Settings, gather
 from pliant.workflows.plans import open_plan

@@ -65,7 +65,6 @@ class Contact(ABC):
 
     sought: ClassVar[str]
     """What the probe looks for, in a message."""
-    latched: ClassVar[bool]  # MOVED
 
     @staticmethod
     def of(plan: Plan) -> "Contact | None":
@@ -135,7 +134,6 @@ class Surface(Contact):
     """Pushes back once the tool is past it, and never pulls."""
 
     sought = "surface to measure"
-    latched = False
 
     def plan_probe(self, plan: Plan, planner: SegmentPlanner, settings: ProbeSettings) -> Probe:
         ahead = float((self.point - plan.poses[self.sample, :3, 3]) @ self.entry)
@@ -187,7 +185,6 @@ class Latch(Contact):
     """Holds the tool once that has arrived, by a spring that works both ways."""
 
     sought = "latch that holds"
-    latched = True
 
     def plan_probe(self, plan: Plan, planner: SegmentPlanner, settings: ProbeSettings) -> Probe:
         pose = plan.trajectory.joints[self.sample]
@@ -220,9 +217,6 @@ class Latch(Contact):
 
     def _fit(self, depth: Array, forces: Array) -> Spring | None:
         return fit_line(depth, forces, self.push)
-
-
-fit_spring = Contact.fit_spring  # MOVED
 
 
 def _stiffest(spring: Spring) -> float:

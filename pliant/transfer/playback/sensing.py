@@ -1,1 +1,0 @@
-from pliant.transfer.drivers.sensing import Flange as Flange  # MOVED

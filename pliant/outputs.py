@@ -14,6 +14,8 @@ _CONTENTS = {
     "plan.json": ("joints.csv", "poses.csv", "model.mjz", "arrays.safetensors", "floor_map.svg"),
 }
 """The files that pliant writes beside each manifest."""
+_MODEL_SUFFIXES = (".xml", ".mjcf", ".urdf", ".xacro", ".mjz", ".stl", ".obj", ".dae", ".msh", ".ply")
+"""No output is a model or a mesh, and any model that a command reads may include one."""
 
 
 def files_among(*arguments: object) -> list[object]:
@@ -45,6 +47,8 @@ def require_new_file(path: str | Path, overwrite: bool, inputs: Iterable[object]
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a new file for the output.")
     _require_safe_place(path, inputs)
+    if path.exists() and path.resolve().suffix.lower() in _MODEL_SUFFIXES:
+        raise InputError(f"{path} is a model or a mesh, which would be lost. Name a new file for the output.")
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists already. Name a new file, or pass --overwrite to replace it.")
 

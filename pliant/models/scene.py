@@ -4,14 +4,25 @@ from collections.abc import Callable
 
 import mujoco
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pliant import poses
+from pliant import poses, storage
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.models import mjcf
 
 LATCH = "scene/latch"
 """A site of this name is tied to the tool while the task lasts."""
+_DESCRIBED_BY = {
+    "bodies": ("pos", "quat", "mass"),
+    "geoms": ("pos", "quat", "size", "friction"),
+    "joints": ("pos", "axis", "range", "stiffness", "springref", "damping", "frictionloss"),
+    "sites": ("pos",),
+    "numerics": ("data",),
+}
+"""For each kind of element, the attributes that say where a scene is and how it pushes back."""
+_DECIMALS = 7
+"""To which those are rounded, since their last digits may differ from one computer to the next."""
 
 
 class Scene:
@@ -64,6 +75,14 @@ class Scene:
         springs = [joint.stiffness[0] for joint in self._springs]
         return float(max(surfaces + springs, default=0))
 
+    def digest(self) -> str:
+        """A hash of the places, sizes, springs and friction of everything in the spec."""
+        numbers = []
+        for kind, attributes in _DESCRIBED_BY.items():
+            for element in getattr(self._spec, kind):
+                numbers += [_rounded(getattr(element, attribute)) for attribute in attributes]
+        return storage.sha256(repr(numbers).encode())
+
     def stiffen(self, factor: float) -> None:
         """Make everything that the tool meets so many times as stiff."""
         for numeric in self.contacts.values():
@@ -83,3 +102,9 @@ class Scene:
             R_world_handle = data.body(latch.parent.name).xmat.reshape(3, 3)
             latch.pos -= R_world_task @ offset @ R_world_handle
         task.pos += poses.pose(quaternion=task.quat)[:3, :3] @ offset
+
+
+def _rounded(values: ArrayLike) -> list[float]:
+    """Without the zeros at the end, since versions of MuJoCo differ in how many coefficients a spring has."""
+    rounded = np.ravel(values).round(_DECIMALS) + 0.0  # adding zero turns -0.0 into 0.0
+    return np.trim_zeros(rounded, "b").tolist()

@@ -5,7 +5,7 @@ from pathlib import Path
 from pliant.errors import InputError
 from pliant.settings import Values
 from pliant.toolkit.control.servo import ServoSettings
-from pliant.toolkit.tasks.catalogue import TASKS, TaskLike, file_named
+from pliant.toolkit.tasks.catalogue import TASKS, TaskLike, files_named
 from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.transfer.overrides import require_same_task
 from pliant.transfer.plan import Plan
@@ -19,7 +19,7 @@ def open_plan(source: str | Path | Plan) -> Plan:
 
 def plan_inputs(plan: Plan, task: TaskLike | None) -> list[object]:
     """The plan's folder and its task's files, which no output may replace."""
-    return [plan.folder, file_named(task), file_named(plan.task_name)]
+    return [plan.folder, *files_named(task), *files_named(plan.task_name)]
 
 
 def options_of(plan: Plan, given: Values) -> Options:

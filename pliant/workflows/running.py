@@ -6,7 +6,7 @@ from pathlib import Path
 from pliant import storage
 from pliant.outputs import files_among, require_free
 from pliant.poses import PoseLike
-from pliant.toolkit.tasks.catalogue import TaskLike, file_named, task_named
+from pliant.toolkit.tasks.catalogue import TaskLike, files_named, task_named
 from pliant.toolkit.tasks.task import StartAndGoal
 from pliant.toolkit.tasks.user.source import stop_if_loading
 from pliant.transfer.outcome import SlowDown, first_factor
@@ -52,7 +52,7 @@ def run(
     """
     stop_if_loading()
     out, given = Path(out), gather(settings, config, "run")
-    require_free(out, overwrite, [file_named(task), *files_among(robot, tool, scene, config)])
+    require_free(out, overwrite, [*files_named(task), *files_among(robot, tool, scene, config)])
     require_seed(seed)
     first_factor(slow_down)  # refused before training, if bad
     found = task_named(task)  # a file is executed only once

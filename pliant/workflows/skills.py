@@ -10,7 +10,7 @@ from pliant.policies.reuse import task_of_run
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
 from pliant.settings import Values
-from pliant.toolkit.tasks.catalogue import TaskLike, file_named
+from pliant.toolkit.tasks.catalogue import TaskLike, files_named
 from pliant.toolkit.tasks.motion import ToolMotion
 from pliant.toolkit.tasks.task import PlacedRobot, Task
 from pliant.transfer.checks.settings import CheckSettings
@@ -27,7 +27,7 @@ def open_run(source: RunLike) -> Run:
 
 def run_inputs(run: Run, task: TaskLike | None) -> list[object]:
     """The run's folder and its task's files, which no output may replace."""
-    return [run.folder, file_named(task), file_named(run.task)]
+    return [run.folder, *files_named(task), *files_named(run.task)]
 
 
 def configure(task: Task, given: Values, inherited: Values | None = None) -> tuple[Task, Options]:

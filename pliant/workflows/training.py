@@ -12,7 +12,7 @@ from pliant.policies.ppo.run_folder import curve_of
 from pliant.policies.reuse import require_resumable, task_of_run, trained_policy
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
-from pliant.toolkit.tasks.catalogue import TaskLike, file_named, task_named
+from pliant.toolkit.tasks.catalogue import TaskLike, files_named, task_named
 from pliant.toolkit.tasks.task import Task
 from pliant.toolkit.tasks.user.source import stop_if_loading
 from pliant.toolkit.tasks.user.stored_copy import TaskCopy, copy_of
@@ -58,7 +58,7 @@ def train(
     resumed = resume and out is not None and (out / "run.json").exists()  # or else it was killed before that
     if out is not None and not resumed:
         origin = start_from.folder if isinstance(start_from, Run) else start_from
-        require_free(out, overwrite, [origin, file_named(task), *files_among(robot, tool, scene, config)])
+        require_free(out, overwrite, [origin, *files_named(task), *files_among(robot, tool, scene, config)])
     source = out if resumed else start_from
     earlier = None if source is None else open_run(source)
 

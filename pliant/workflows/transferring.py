@@ -10,7 +10,7 @@ from pliant.policies.reuse import trained_policy
 from pliant.policies.run import Run
 from pliant.poses import PoseLike
 from pliant.settings import Values
-from pliant.toolkit.tasks.catalogue import TaskLike, file_named
+from pliant.toolkit.tasks.catalogue import TaskLike, files_named
 from pliant.toolkit.tasks.motion import TaskMotion
 from pliant.toolkit.tasks.task import StartAndGoal, require_no_goal
 from pliant.transfer.files import Waypoints, read_poses
@@ -53,7 +53,7 @@ def transfer(
     """
     if out is not None:
         origin = source.folder if isinstance(source, Run) else source
-        require_free(out, overwrite, [origin, file_named(task), *files_among(robot, tool, scene, config)])
+        require_free(out, overwrite, [origin, *files_named(task), *files_among(robot, tool, scene, config)])
     target, given = Target(robot, site, tool, scene, base, task_frame), gather(settings, config, "transfer")
     if place_task and (base is None or task_frame is not None):
         raise InputError("--place-task searches for the task's frame. Give --base with it, and leave out --task-frame.")

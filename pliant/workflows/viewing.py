@@ -19,7 +19,7 @@ from pliant.report.page import Animation, Figure, Page, embedded
 from pliant.report.player import player
 from pliant.report.stage import Stage
 from pliant.settings import Values
-from pliant.toolkit.tasks.catalogue import TaskLike, file_named
+from pliant.toolkit.tasks.catalogue import TaskLike, files_named
 from pliant.toolkit.tasks.task import EvaluationRequest
 from pliant.transfer.plan import Plan
 from pliant.workflows.clips import clip_of
@@ -95,7 +95,7 @@ def view(
     if out is not None:
         if out.suffix.lower() not in (*_VIDEOS, ".html"):
             raise InputError(f"Cannot tell what to write from the name {out}. End it in .mp4, .gif or .html.")
-        require_new_file(out, overwrite, [source, file_named(task), *files_among(robot, tool, scene, config)])
+        require_new_file(out, overwrite, [source, *files_named(task), *files_among(robot, tool, scene, config)])
     target, given = Target(robot, site, tool, scene, base, task_frame), gather(settings, config, "view")
     clip = _clip(source, target, given, seed, task)
     if out is not None:

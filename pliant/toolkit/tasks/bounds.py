@@ -14,6 +14,8 @@ class ScoreBound:
     """A sentence that says what a miss means."""
     at_least: bool = False
     """Whether `limit` is the least that the score may be. Otherwise it is the most."""
+    if_scored: bool = False
+    """Whether a task may have scores of its own that leave this one out."""
 
     def is_met(self, value: float) -> bool:
         """False for a value that is not a number."""

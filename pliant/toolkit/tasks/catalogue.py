@@ -10,7 +10,7 @@ from pliant.toolkit.tasks.reaching.settings import KINDS
 from pliant.toolkit.tasks.reaching.task import ReachingTask
 from pliant.toolkit.tasks.task import Task
 from pliant.toolkit.tasks.user.loading import TaskLike as TaskLike
-from pliant.toolkit.tasks.user.loading import file_named as file_named
+from pliant.toolkit.tasks.user.loading import files_named as files_named
 from pliant.toolkit.tasks.user.loading import is_file_name, load_definition, stored_name
 
 TASKS: dict[str, Task] = {

@@ -58,11 +58,14 @@ def missed_bounds(
     bounds: Iterable[ScoreBound], scores: Mapping[str, float], remedy: str, time: float
 ) -> list[Violation]:
     """One violation for each of a task's bounds that an episode's scores miss. `time` is when the episode ends."""
-    return [
-        Violation("task", None, time, scores[bound.score], bound.limit, bound.unit, f"{bound.failure} {remedy}")
-        for bound in bounds
-        if not bound.is_met(scores[bound.score])
-    ]
+    missed = []
+    for bound in bounds:
+        if bound.if_scored and bound.score not in scores:
+            continue
+        score = scores[bound.score]
+        if not bound.is_met(score):
+            missed.append(Violation("task", None, time, score, bound.limit, bound.unit, f"{bound.failure} {remedy}"))
+    return missed
 
 
 def allowed_deviation(plan: Plan) -> float:

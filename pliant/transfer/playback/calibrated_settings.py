@@ -13,9 +13,11 @@ from pliant import poses
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.settings import Section, Sections, Values, by_section
+from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.transfer.drivers.settings import LagSettings, SensorSettings
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback.calibration import Estimate, Findings
+from pliant.transfer.playback.measured_scene import scene_digest
 
 _AS_PLANNED = {"contact.offset": 0.001, "contact.stiffness": 0.1}
 """How near to the plan a quantity without a setting must be: in metres, and as a share."""
@@ -30,7 +32,7 @@ class CalibratedSettings(NamedTuple):
     """Sentences on what was left out, and why."""
 
 
-def calibrated_settings(plan: Plan, task: Section | None, findings: Findings) -> CalibratedSettings:
+def calibrated_settings(plan: Plan, task: ContactTask | None, findings: Findings) -> CalibratedSettings:
     """The settings that `findings` determine. `task` is the plan's, as it was planned."""
     sections: list[Section] = [LagSettings()] if task is None else [LagSettings(), task]
     values: dict[str, object] = {}
@@ -60,6 +62,7 @@ def calibrated_settings(plan: Plan, task: Section | None, findings: Findings) ->
         values["scene.measured"] = measured
         values["scene.base"] = _numbers(plan.world.base)
         values["scene.task_frame"] = _numbers(plan.world.frame)
+        values["scene.digest"] = scene_digest(plan, None if task is None else task.changed(values))
         if not measured:
             notes.append("The scene is not wholly determined, so it does not count as measured.")
     return CalibratedSettings(values, notes)

@@ -15,8 +15,9 @@ from pliant.toolkit.trajectory import derivatives
 from pliant.transfer.checks.verdict import Verdict
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback import gates
+from pliant.transfer.playback.measured_scene import require_measured
 from pliant.transfer.playback.plan_settings import PlanSettings
-from pliant.transfer.playback.settings import ExportSettings, SceneSettings
+from pliant.transfer.playback.settings import ExportSettings
 
 PLAN_FORMATS = ("csv", "ros2")
 _MESSAGE_TYPE = "trajectory_msgs/msg/JointTrajectory"
@@ -53,12 +54,12 @@ def export_plan(
     if not verdict.ok:
         return verdict
     plan = plan.with_task(task)
-    in_force = PlanSettings.of(plan, settings or {})
-    gates.require_measured(plan, in_force[SceneSettings], PlanSettings.of(plan, {}).task, in_force.task)
+    require_measured(plan, settings or {})
+    export = PlanSettings.of(plan, settings or {})[ExportSettings]
 
     write = _write_bag if format == "ros2" else _write_csv
     with storage.new_file(out) as file:
-        write(plan, in_force[ExportSettings], file)
+        write(plan, export, file)
         if out.is_dir():  # the old bag goes into the scratch folder, and vanishes with it
             out.resolve().rename(file.with_name(f"{file.name}.old"))
     return verdict

@@ -3,25 +3,16 @@
 `prepared.prepare` and `exports.export_plan` apply these themselves, so that no caller can skip them.
 """
 
-import dataclasses
-
-import numpy as np
-
 from pliant.errors import InputError, PliantError
 from pliant.settings import Values
-from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.transfer.checks.verdict import Verdict
 from pliant.transfer.drivers.registry import find_driver
 from pliant.transfer.overrides import overridden
 from pliant.transfer.plan import Plan
-from pliant.transfer.playback.contact import Contact
 from pliant.transfer.playback.log import OWN_PHASES, PHASE_NAME
-from pliant.transfer.playback.settings import SceneSettings
 
 _GOVERNED = ("position", "velocity", "acceleration")
 """The limits within which the governor keeps every target, and by which the arm is braked."""
-_SAME_PLACE, _SAME_SHARE = 0.0005, 0.05
-"""A measured scene is the planned one within this many metres, and this share of anything else."""
 
 
 class FailedCheckError(PliantError):
@@ -96,31 +87,3 @@ def why_not_streamed(plan: Plan, verdict: Verdict) -> str | None:
                 f"letters, digits, spaces, _ or -, and none of: {', '.join(OWN_PHASES)}."
             )
     return None
-
-
-def require_measured(plan: Plan, scene: SceneSettings, planned: ContactTask | None, actual: ContactTask | None) -> None:
-    """An export cannot probe, so a plan that presses must have been made for the scene as it is."""
-    if Contact.of(plan) is None:
-        return
-    if not scene.measured:
-        raise PliantError(
-            "This plan presses on a scene that has not been measured, and an export cannot probe. Play it, calibrate, "
-            "and transfer again with --config; or, if you have measured the scene yourself, --set scene.measured=true."
-        )
-    if actual is None:
-        return
-    for field in dataclasses.fields(actual):
-        value, was = getattr(actual, field.name), getattr(planned, field.name)
-        unit = field.metadata["range"][-1] if "range" in field.metadata else ""
-        if value != was and not _is_near(value, was, unit):
-            raise PliantError(
-                f"The plan was made for {field.name} = {was}, not {value}. Transfer again with these settings."
-            )
-
-
-def _is_near(value: object, was: object, unit: str) -> bool:
-    if not (isinstance(value, float | tuple) and isinstance(was, int | float | tuple)):
-        return False
-    if unit == "m":
-        return np.allclose(value, was, rtol=0, atol=_SAME_PLACE)
-    return np.allclose(value, was, rtol=_SAME_SHARE, atol=0)

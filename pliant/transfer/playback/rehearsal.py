@@ -51,10 +51,13 @@ class Playback:
         return replace(part, t=part.t / (plan.slow_down or 1))
 
     def scores(self, plan: Plan, task: ContactTask | None) -> dict[str, float]:
-        """The two errors in millimetres, and the task's own scores if there is a task."""
+        """The two errors in millimetres, and the task's own scores or, for any other plan that presses, its force."""
         scores = {"path_deviation_mm": 1000 * self.path_deviation, "tracking_error_mm": 1000 * self.tracking_error}
         if task:
             scores |= {name: float(value) for name, value in task.scores(self.during(plan)).items()}
+        elif plan.trajectory.wrench.any():
+            scores["planned_peak_n"] = float(norm(plan.trajectory.wrench[:, :3]).max())
+            scores["force_peak_n"] = float(norm(self.trace.force).max())
         storage.require_finite({name: np.array(value) for name, value in scores.items()}, "the playback")
         return scores
 

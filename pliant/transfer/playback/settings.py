@@ -40,6 +40,8 @@ class SceneSettings(Section):
     base: tuple[float, ...] | None = None
     task_frame: tuple[float, ...] | None = None
     """The poses at which the scene was measured. `transfer` keeps a skill there unless it is told otherwise."""
+    digest: str | None = None
+    """A hash of the scene that was measured, so that its calibration vouches for no other."""
 
 
 @dataclass(frozen=True)

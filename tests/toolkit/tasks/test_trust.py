@@ -176,3 +176,45 @@ def test_a_files_name_stays_text_in_an_exported_module(tmp_path, name):
     task_copy._trained_here.clear()
     pliant.export(replace(pliant.Run.load(tmp_path / "run"), robot=name), tmp_path / "policy.py", format="numpy")
     assert runpy.run_path(str(tmp_path / "policy.py"))["__doc__"].count(name) == 2
+
+
+def test_a_method_may_import_a_module_from_the_tasks_folder(tmp_path):
+    (tmp_path / "late.py").write_text("FRICTION = 0.25\n")
+    configure = "    def configure(self, scene):\n"
+    assert configure in WIPE
+    (tmp_path / "own.py").write_text(WIPE.replace(configure, f"{configure}        import late\n"))
+    pliant.train(tmp_path / "own.py", tmp_path / "run", episodes=0, progress=False)
+    (tmp_path / "late.py").unlink()
+    task_copy._trained_here.clear()
+    assert pliant.evaluate(tmp_path / "run").scores and "late" not in sys.modules
+
+
+def test_a_changed_file_that_configure_reads_is_noticed(tmp_path):
+    height = tmp_path / "height.txt"
+    height.write_text("0")
+    configure = "    def configure(self, scene):\n"
+    reading = f"        scene.geom('drum').pos[0] = float(open({str(height)!r}).readline())\n"
+    (tmp_path / "own.py").write_text(WIPE.replace(configure, configure + reading))
+    pliant.train(tmp_path / "own.py", tmp_path / "run", episodes=0, progress=False)
+    height.write_text("0.001")
+    with pytest.raises(InputError, match="configured scene differs"):
+        pliant.evaluate(tmp_path / "run")
+
+
+def test_a_setting_without_a_unit_must_be_as_planned_in_an_export(made, tmp_path):
+    settings = {"scene.measured": True, "wipe.stiffness": 1.03 * made[2].transfer.plan.settings["wipe.stiffness"]}
+    with pytest.raises(pliant.PliantError, match="was made for stiffness"):
+        pliant.export(made[1] / "plan", tmp_path / "out.csv", format="csv", settings=settings)
+
+
+@pytest.mark.parametrize(("file", "cause"), [("parts/numbers.py", "an input"), ("scene.xml", "a model or a mesh")])
+def test_no_file_of_a_task_is_overwritten(made, file, cause):
+    home, moved, _ = made
+    with pytest.raises(InputError, match=cause):
+        pliant.evaluate(moved / "run", trace=home / file, overwrite=True)
+
+
+def test_a_task_that_ends_before_it_is_scored_is_refused(tmp_path):
+    (tmp_path / "own.py").write_text(f"{WIPE}    settling = 100.0\n")
+    with pytest.raises(InputError, match="earlier settling"):
+        pliant.train(tmp_path / "own.py", episodes=0, progress=False)

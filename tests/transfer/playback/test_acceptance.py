@@ -72,6 +72,13 @@ def test_the_tolerance_shrinks_with_a_small_force_and_never_grows():
     assert Door().tolerance_n == 6
 
 
+def test_a_skill_must_not_hit_its_surface_however_well_it_then_holds():
+    bounds = Wall(force=25).acceptance_bounds()
+    assert not missed_bounds(bounds, {"force_rms_n": 0.1, "force_peak_n": 44.0}, "", 4.0)
+    (violation,) = missed_bounds(bounds, {"force_rms_n": 0.1, "force_peak_n": 86.0}, "", 4.0)
+    assert (violation.value, violation.limit) == (86, 45)
+
+
 def test_a_door_must_open():
     assert pliant.rehearse(door()).ok
     (violation,) = missed_bounds(Door().acceptance_bounds(), {"radial_peak_n": 0.1, "opening_deg": 20.0}, "", 3.0)

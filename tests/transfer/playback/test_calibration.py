@@ -120,3 +120,25 @@ def test_the_commands_close_the_loop_and_overwrite_nothing(cli, wall_job, tmp_pa
     assert cli("calibrate", plan, log, "-o", out)[0] == cli("calibrate", plan, log, "-o", log, "--overwrite")[0] == 2
     assert cli("export", plan, "--format", "csv", "-o", tmp_path / "out.csv", "--config", out)[0] == 0
     assert pliant.calibrate(wall_job.transfer.plan, log).ok  # the plan in memory is the plan in the folder
+
+
+def test_a_calibration_vouches_only_for_the_scene_that_it_measured(wall_job, tmp_path):
+    run, config = wall_job.training.run, tmp_path / "found.toml"
+    calibrated(wall_job.transfer.plan, tmp_path, {})
+
+    def export(plan, **options):
+        return pliant.export(plan, tmp_path / "out.csv", format="csv", overwrite=True, **options)
+
+    assert export(wall_job.transfer.plan, config=config).ok
+    assert export(pliant.transfer(run, config=config).plan).ok
+    another_wall = pliant.transfer(run, config=config, settings={"wall.position": 0.61}).plan
+    with pytest.raises(PliantError, match="of another scene"):
+        export(another_wall)
+    assert export(another_wall, settings={"scene.measured": True}).ok
+
+    world = wall_job.transfer.plan.world
+    moved = world.base.copy()
+    moved[1, 3] += 0.01
+    elsewhere = pliant.transfer(run, base=moved, task_frame=world.frame).plan
+    with pytest.raises(PliantError, match="the base in another place"):
+        export(elsewhere, config=config)

@@ -7,10 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
 
+import mujoco
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.models.world import Scene, World
+from pliant.models import mjcf
+from pliant.models.cell import load_scene
+from pliant.models.scene import Scene
+from pliant.models.world import World
 from pliant.settings import Section
 from pliant.toolkit.tasks.bounds import ScoreBound
 from pliant.toolkit.tasks.estimates import Estimate, SceneMeasurement
@@ -20,6 +24,8 @@ _TOLERANCE_N = 2.5
 """5% of the 50 N that the paper holds on its wall."""
 _TOLERANCE_SHARE = 0.2
 """Of a target force so small that 2.5 N would let almost anything pass."""
+_OVERSHOOT_N = 20.0
+"""By which the force may exceed its target: what the force guard lets a robot exceed its plan by."""
 _CENTRE_POINTS = 3001
 """At so many times the reference is averaged. Stored policies depend on the result."""
 _SAME_TIME = 1e-9
@@ -102,12 +108,27 @@ class ContactTask(Section):
             return _TOLERANCE_N
         return min(_TOLERANCE_N, _TOLERANCE_SHARE * abs(self.target_force))
 
+    @property
+    def peak_n(self) -> float:
+        """The largest `force_peak_n` of a skill that works. A subclass may state a number in its place."""
+        if not self.target_force:
+            return np.inf
+        return abs(self.target_force) + max(_OVERSHOOT_N, _TOLERANCE_SHARE * abs(self.target_force))
+
     def reference(self, t: Array) -> Array:
         """The tool point (time, 3) that the admittance yields from. It starts and ends at rest."""
         raise NotImplementedError
 
     def configure(self, scene: Scene) -> None:
         """Write this task's settings into its scene."""
+
+    def scene_digest(self) -> str:
+        """A hash of the scene under these settings. It changes with whatever `configure` reads."""
+        spec = mujoco.MjSpec()
+        mjcf.attach(spec, load_scene(self.scene), "scene/", frame=spec.worldbody.add_body(name="task").add_frame())
+        scene = Scene(spec)
+        self.configure(scene)
+        return scene.digest()
 
     def randomized(self, rng: np.random.Generator) -> Self:
         """A scene drawn from the range that the skill must cope with."""
@@ -129,7 +150,10 @@ class ContactTask(Section):
 
     def acceptance_bounds(self) -> tuple[ScoreBound, ...]:
         """What the scores of a skill that works keep to."""
-        return (ScoreBound(self.error, self.tolerance_n, "N", f"{self.error} is beyond the task's tolerance."),)
+        return (
+            ScoreBound(self.error, self.tolerance_n, "N", f"{self.error} is beyond the task's tolerance."),
+            ScoreBound("force_peak_n", self.peak_n, "N", "The force overshoots its target.", if_scored=True),
+        )
 
     def calibration_estimates(self, measured: SceneMeasurement) -> dict[str, Estimate]:
         """What a playback's log says of this scene, by the key of the setting that each estimate is for."""

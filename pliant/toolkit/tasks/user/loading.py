@@ -75,16 +75,20 @@ def split_name(name: str) -> tuple[str, str]:
     return f"{stem}.py", rest.removeprefix(":")
 
 
-def file_named(named: TaskLike | None) -> Path | None:
-    """The Python file behind what the user has given as a task, if there is one. Nothing is executed."""
-    if named is None:
-        return None
+def files_named(named: TaskLike | None) -> list[Path]:
+    """The Python file behind what the user has given as a task, and its own modules. Nothing is executed."""
     if isinstance(named, Task):
         named = named.name
+    if named is None:
+        return []
     if isinstance(named, str | Path):
         stem, suffix, _ = str(named).rpartition(".py")
-        return Path(f"{stem}.py") if suffix else None
-    return _file_of(class_of(named))
+        file = Path(f"{stem}.py") if suffix else None
+    else:
+        file = _file_of(class_of(named))
+    if file is None or not file.is_file():
+        return []
+    return [file.parent / name for name in TaskSource.read(file).files]
 
 
 def source_of(kind: type[ContactTask]) -> TaskSource | None:
@@ -160,6 +164,11 @@ def _require_sound(task: ContactTask) -> None:
         raise InputError(f"With {len(axes)} axes, {name} needs {states} state_scale and {actions} action_scale values.")
     if not _SHORTEST <= task.duration <= _LONGEST:
         raise InputError(f"{name}.duration is {task.duration} s. pliant takes {_SHORTEST} to {_LONGEST} s.")
+    if type(task).scores is ContactTask.scores and task.settling >= task.duration:
+        raise InputError(
+            f"{name} lasts {task.duration:g} s, and its force is scored from settling = {task.settling:g} s on. "
+            "Give it an earlier settling."
+        )
     points = np.asarray(task.reference(np.linspace(0, task.duration, _TRIAL_TIMES)))
     if points.shape != (_TRIAL_TIMES, 3) or not np.isfinite(points).all():
         raise InputError(f"{name}.reference(t) must return finite points of shape (len(t), 3), not {points.shape}.")

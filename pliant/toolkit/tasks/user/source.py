@@ -5,12 +5,13 @@ memory, so what was hashed is what runs, whatever happens to the files meanwhile
 """
 
 import ast
+import builtins
 import importlib.abc
 import importlib.machinery
 import importlib.util
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from types import ModuleType
@@ -43,17 +44,11 @@ class TaskSource:
         module = ModuleType(f"pliant_task_{self.path.stem}")
         module.__file__ = str(self.path)
         sys.modules[module.__name__] = module  # dataclasses look their module up there
-        hidden = importer.take_modules()  # of the same names, but perhaps of another task or of older bytes
-        sys.meta_path.insert(0, importer)
         try:
-            with suppress(_TrainingReached):
+            with importer.serving(), suppress(_TrainingReached):
                 importer.exec_module(module)
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.path} failed to load: {error!r}. Run it with Python to see where.") from error
-        finally:
-            sys.meta_path.remove(importer)
-            importer.take_modules()
-            sys.modules.update(hidden)
         return module
 
 
@@ -81,8 +76,38 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def __init__(self, source: TaskSource) -> None:
         self._folder, self._files = source.path.parent, source.files
         self._modules = [name for name in source.files if name != source.path.name]
+        self._executed: dict[str, ModuleType] = {}
 
-    def take_modules(self) -> dict[str, ModuleType]:
+    @contextmanager
+    def serving(self) -> Generator[None]:
+        """Within this, the names of the source's modules mean those. Outside it, they mean what they did before."""
+        if self in sys.meta_path:
+            yield
+            return
+        hidden = self._take_modules()  # of the same names, but perhaps of another task or of older bytes
+        sys.modules.update(self._executed)
+        sys.meta_path.insert(0, self)
+        try:
+            yield
+        finally:
+            sys.meta_path.remove(self)
+            self._executed = self._take_modules()
+            sys.modules.update(hidden)
+
+    def _import(
+        self,
+        name: str,
+        globals: Mapping[str, object] | None = None,
+        locals: Mapping[str, object] | None = None,
+        fromlist: Sequence[str] = (),
+        level: int = 0,
+    ) -> ModuleType:
+        """The source's `__import__`. An import inside a method happens long after the file was executed."""
+        is_own = level > 0 or self._file_of(name) is not None
+        with self.serving() if is_own else nullcontext():
+            return builtins.__import__(name, globals, locals, fromlist, level)
+
+    def _take_modules(self) -> dict[str, ModuleType]:
         """Remove from `sys.modules`, and return, every module that has the name of one of the source's."""
         return {name: sys.modules.pop(name) for name in list(sys.modules) if self._file_of(name)}
 
@@ -106,6 +131,7 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def exec_module(self, module: ModuleType) -> None:
         file = Path(str(module.__file__))
         code = self._files.get(file.relative_to(self._folder).as_posix(), b"")  # a package need have no __init__.py
+        vars(module)["__builtins__"] = {**vars(builtins), "__import__": self._import}
         exec(compile(code, file, "exec", dont_inherit=True), vars(module))
 
 

@@ -68,7 +68,9 @@ class TaskCopy:
         files = dict(source.files) if source else {}
         if not mjcf.is_text(task.scene):
             files[_SCENE] = _archive_of(task.scene)
-        return cls(stored_name(kind), files, _traits_of(kind))._with_class(kind)
+        copy = cls(stored_name(kind), files, {})._with_class(kind)
+        assert copy.kind is not None
+        return replace(copy, traits=_traits_of(copy.kind))
 
     @cached_property
     def digest(self) -> str:
@@ -144,7 +146,7 @@ class TaskCopy:
         copy = self._with_class(kind)
         assert copy.kind is not None
         load_definition(copy.kind)  # refuses one that is incomplete
-        found = _traits_of(kind)
+        found = _traits_of(copy.kind)
         for name, trained in self.traits.items():
             if not _alike(found.get(name), trained):
                 raise InputError(
@@ -259,6 +261,7 @@ def _traits_of(kind: type[ContactTask]) -> dict[str, list[float] | str]:
     traits: dict[str, list[float] | str] = {name: np.ravel(values).tolist() for name, values in numbers.items()}
     if mjcf.is_text(task.scene):
         traits["scene"] = storage.sha256(str(task.scene).encode())
+    traits["configured scene"] = task.scene_digest()
     return traits
 
 

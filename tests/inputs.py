@@ -18,7 +18,7 @@ needs_jaco = pytest.mark.skipif(not JACO, reason="dm_control does not install on
 RATE = 175
 
 
-def smooth_joints(limits, rng, samples=700, reach=0.99, haste=0.9):
+def smooth_joints(limits, rng, samples=700, reach=0.99, speed_share=0.9):
     """(t, joints): three sines a joint about a random pose, within these shares of its range and of its speed."""
     t = np.arange(samples) / RATE
     centre = limits.draw(rng, (), reach - 0.02)
@@ -27,7 +27,7 @@ def smooth_joints(limits, rng, samples=700, reach=0.99, haste=0.9):
     waves = np.sin(2 * np.pi * frequency * t[:, None, None] + rng.uniform(0, 7, frequency.shape))
     swing = (waves * rng.uniform(0.2, 1, frequency.shape)).sum(axis=1)
     swing *= room / np.abs(swing).max(axis=0)
-    swing *= np.minimum(1, haste * limits.velocity / (np.abs(np.diff(swing, axis=0)).max(axis=0) * RATE))
+    swing *= np.minimum(1, speed_share * limits.velocity / (np.abs(np.diff(swing, axis=0)).max(axis=0) * RATE))
     return t, centre + swing
 
 

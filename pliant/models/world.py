@@ -115,17 +115,6 @@ class World:
         mjcf.set_pose(spec.body("task"), self.frame)
         return spec
 
-    def save(self, path: Path) -> dict[str, object]:  # MOVED
-        from pliant.models.stored_world import save_world
-
-        return save_world(self, path)
-
-    @classmethod
-    def load(cls, path: Path, manifest: object) -> "World":  # MOVED
-        from pliant.models.stored_world import load_world
-
-        return load_world(path, manifest)
-
 
 def assemble(
     robot: Robot,

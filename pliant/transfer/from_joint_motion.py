@@ -12,7 +12,7 @@ from pliant.transfer.checks.verdict import Violation
 from pliant.transfer.drivers.settings import LagSettings
 from pliant.transfer.outcome import SlowDown, TransferOutcome, first_factor
 from pliant.transfer.plan import Plan
-from pliant.transfer.planning.slowing import Controls
+from pliant.transfer.planning.joint_controls import Controls
 
 _MARGIN_KINDS = ("position", "velocity", "torque")
 """The limits of which a transfer's `margin` is the worst."""

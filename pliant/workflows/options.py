@@ -13,7 +13,6 @@ from pliant.models.world import World, assemble
 from pliant.policies.enac.settings import EnacSettings
 from pliant.policies.ppo.settings import ClusterSettings, PpoSettings
 from pliant.settings import S, Section, Sections, Values, flatten, read_config, unknown_key
-from pliant.settings import parse_assignments as parse_assignments  # MOVED
 from pliant.toolkit.control.admittance import AdmittanceSettings
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.catalogue import TASKS

@@ -11,7 +11,8 @@ from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.errors import InputError
 from pliant.models import mjcf, shapes
-from pliant.models.world import LATCH, OWN_OBSTACLES, TIP, Scene, World
+from pliant.models.scene import LATCH, Scene
+from pliant.models.world import OWN_OBSTACLES, TIP, World
 from pliant.toolkit.collision.own_pairs import own_pairs, solid_geoms, widest_gaps
 
 MAX_PAIRS = 50_000

@@ -9,7 +9,8 @@ import numpy as np
 
 from pliant import poses
 from pliant.arrays import Array, cross, norm
-from pliant.models.world import LATCH, World
+from pliant.models.scene import LATCH
+from pliant.models.world import World
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.contact.plant import Configure, Plant
 from pliant.toolkit.tasks.contact.plant_model import PROBE
@@ -22,6 +23,8 @@ _MOVING = 1e-3
 """m/s from which the tool has a way for that to be put in."""
 _CATCH_ALONG, _CATCH_ACROSS, _RELEASE = 0.001, 0.012, 0.01
 """Metres. A latch catches a tool that comes this near, and lets go of one that is drawn this far back."""
+_ARRIVED, _STOPPED = 2e-5, 1e-4
+"""It waits until the tool is within these metres, or slower than these m/s. It would otherwise jerk the handle."""
 _PARALLEL = 0.99
 """The cosine from which two axes count as one."""
 
@@ -145,7 +148,8 @@ class EmulatedArm:
             axis = self._R_world_flange @ self.flange.axis
             along = (handle - tool) @ axis
             across = norm(handle - tool - along * axis)
-            if abs(along) < _CATCH_ALONG and across < _CATCH_ACROSS:
+            has_arrived = along < _ARRIVED or self._plant.velocity[0] @ axis < _STOPPED
+            if has_arrived and abs(along) < _CATCH_ALONG and across < _CATCH_ACROSS:
                 self._caught_at = _Plane(tool.copy(), axis)
                 self._plant.latch(True)
         elif -self._caught_at.depth(tool) > self._withdrawal + _RELEASE:

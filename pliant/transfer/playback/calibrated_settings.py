@@ -16,7 +16,7 @@ from pliant.settings import Section, Sections, Values, by_section
 from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.transfer.drivers.settings import LagSettings, SensorSettings
 from pliant.transfer.plan import Plan
-from pliant.transfer.playback.calibration import Estimate, Findings
+from pliant.transfer.playback.calibration import Estimate, LogFindings
 from pliant.transfer.playback.measured_scene import scene_digest
 
 _AS_PLANNED = {"contact.offset": 0.001, "contact.stiffness": 0.1}
@@ -32,7 +32,7 @@ class CalibratedSettings(NamedTuple):
     """Sentences on what was left out, and why."""
 
 
-def calibrated_settings(plan: Plan, task: ContactTask | None, findings: Findings) -> CalibratedSettings:
+def calibrated_settings(plan: Plan, task: ContactTask | None, findings: LogFindings) -> CalibratedSettings:
     """The settings that `findings` determine. `task` is the plan's, as it was planned."""
     sections: list[Section] = [LagSettings()] if task is None else [LagSettings(), task]
     values: dict[str, object] = {}

@@ -40,9 +40,6 @@ class LogFindings:
     """Depth and force along the push, and the line through them."""
 
 
-Findings = LogFindings  # MOVED
-
-
 class _Sensed(NamedTuple):
     """A log's readings under one meaning of the raw force."""
 

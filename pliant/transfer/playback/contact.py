@@ -10,7 +10,8 @@ import numpy as np
 
 from pliant import poses
 from pliant.arrays import Array, norm
-from pliant.models.world import LATCH, Scene, World
+from pliant.models.scene import LATCH, Scene
+from pliant.models.world import World
 from pliant.toolkit.control.controller import RobotState
 from pliant.transfer.drivers.driver import Stop
 from pliant.transfer.plan import Plan

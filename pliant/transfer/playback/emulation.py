@@ -7,7 +7,8 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
-from pliant.models.world import Scene, World
+from pliant.models.scene import Scene
+from pliant.models.world import World
 from pliant.settings import Sections
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.contact.plant import Configure

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.models.world import Scene
+from pliant.models.scene import Scene
 from pliant.toolkit.tasks.contact.simulation import Rig, Simulation
 from pliant.toolkit.tasks.contact.skill import MODES, Skill
 from pliant.toolkit.tasks.contact.task import ContactTask

@@ -6,7 +6,7 @@ from pliant.report import playback_figures
 from pliant.report.page import Figure, Page
 from pliant.transfer.drivers.sensing import Flange
 from pliant.transfer.plan import Plan
-from pliant.transfer.playback.calibration import Findings
+from pliant.transfer.playback.calibration import LogFindings
 from pliant.transfer.playback.contact import planned_force
 from pliant.transfer.playback.log import Log
 from pliant.transfer.playback.review import playback_of
@@ -16,7 +16,7 @@ _ERRORS = "Each ± is two standard errors, from the scatter about the fit. It ca
 
 
 def calibration_page(
-    title: str, plan: Plan, log: Log, air: bool, delay: int, findings: Findings, notes: list[str]
+    title: str, plan: Plan, log: Log, air: bool, delay: int, findings: LogFindings, notes: list[str]
 ) -> Page:
     """The estimates, planned against measured, and the fit. `delay` is the age of the force reading, in rows."""
     figures = [_whole_log(plan, log[log.fresh], air)]

@@ -9,9 +9,10 @@ from scipy.spatial.transform import Rotation
 
 from pliant.errors import InputError
 from pliant.models.fingers import Finger
+from pliant.settings import parse_assignments
 from pliant.transfer.files import read_joints, read_poses, tables
 from pliant.transfer.files.settings import ColumnSettings, UnitSettings
-from pliant.workflows.options import Options, parse_assignments
+from pliant.workflows.options import Options
 
 CLEAN = "t,x,y,z,qw,qx,qy,qz\n0,0.5,-0.1,0.4,0,0,1,0\n0.5,0.55,0,0.4,0,0.6,0.8,0\n1.25,0.6,0.125,0.45,0,0,1,0\n"
 JOINTS = "t,q1,q2,q3,q4,q5,q6,q7\n0,0,0.5,0,-1,0,1,0\n1,0.1,0.5,0,-1,0,1,0.25\n"

@@ -9,7 +9,7 @@ from pliant import poses
 from pliant.arrays import Array, norm
 from pliant.errors import InputError
 from pliant.models import mjcf
-from pliant.models.world import Scene
+from pliant.models.scene import Scene
 from pliant.settings import setting
 from pliant.toolkit.fitting import parameter_errors
 from pliant.toolkit.profiles import minimum_jerk

@@ -8,7 +8,8 @@ import numpy as np
 
 from pliant import poses
 from pliant.arrays import Array, matvec
-from pliant.models.world import Scene, World
+from pliant.models.scene import Scene
+from pliant.models.world import World
 from pliant.toolkit import physics
 from pliant.toolkit.control.servo import Dynamics, ServoSettings, servo_torque
 from pliant.toolkit.tasks.contact import plant_model

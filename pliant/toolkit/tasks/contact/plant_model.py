@@ -9,7 +9,8 @@ import mujoco
 import numpy as np
 
 from pliant.models import mjcf
-from pliant.models.world import LATCH, TIP, Scene, World
+from pliant.models.scene import LATCH, Scene
+from pliant.models.world import TIP, World
 
 PROBE = "probe"
 """The name of the probe's body, site and geom."""

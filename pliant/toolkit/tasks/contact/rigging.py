@@ -6,7 +6,8 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
-from pliant.models.world import Scene, World
+from pliant.models.scene import Scene
+from pliant.models.world import World
 from pliant.toolkit.control.admittance import Admittance, AdmittanceSettings
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.control.stability import Loop, Stability, tuned

@@ -7,7 +7,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.models import mjcf
-from pliant.models.world import Scene
+from pliant.models.scene import Scene
 from pliant.settings import setting
 from pliant.toolkit.profiles import cruise, minimum_jerk
 from pliant.toolkit.tasks.contact.task import ContactTask

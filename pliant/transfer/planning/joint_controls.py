@@ -9,24 +9,21 @@ from pliant.models.world import World
 from pliant.toolkit.collision.model import CollisionModel
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.resampling import through_controls
-from pliant.toolkit.trajectory import MAX_SAMPLES, Trajectory
+from pliant.toolkit.trajectory import Trajectory
 from pliant.transfer.checks.checker import check
-from pliant.transfer.checks.verdict import Verdict, Violation
+from pliant.transfer.checks.verdict import Verdict
 from pliant.transfer.drivers.registry import find_driver
 from pliant.transfer.drivers.settings import LagSettings
+from pliant.transfer.planning.slow_down import further_slow_down, next_slow_down
 
-_ORDERS = {"velocity": 1, "acceleration": 2, "jerk": 3}
-"""Slowing by a factor divides each of these by that power of it."""
-_TORQUE_STEP = 1.15
-"""How much of a torque is due to motion is not known, so for torque the factor grows by at least this much a try."""
 _BEHIND = 0.005
 """Radians by which the robot's servo may leave a joint behind: about 4 mm at the end of an iiwa."""
 _SERVO_STEP = 1.1
 """By how much the factor grows each time that the servo does not keep up."""
 _MOST_FOR_SERVO = 2.0
 """An iiwa at its limits needs about 1.6. Where more is needed, narrow limits leave no room for a lead."""
-_TRIES, _SLOWEST = 16, 1000.0
-"""After so many factors, or beyond this one, slowing is given up."""
+_TRIES = 16
+"""After so many factors, slowing is given up."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +58,7 @@ class Controls:
         first_passed = None
         for _ in range(_TRIES):
             if timed.verdict.violations:
-                excess = max(map(_excess, timed.verdict.violations))
+                excess = further_slow_down(timed.verdict.violations)
             elif self._play_keeps_up(timed.trajectory.joints):
                 return timed
             elif first_passed and timed.slow_down > _MOST_FOR_SERVO * first_passed.slow_down:
@@ -69,9 +66,8 @@ class Controls:
             else:
                 first_passed = first_passed or timed
                 excess = _SERVO_STEP
-            factor = float(np.ceil(101 * timed.slow_down * excess) / 100)  # 1% more, and then up to two decimals
-            samples = len(timed.trajectory.t) * factor / timed.slow_down
-            if factor > _SLOWEST or samples > MAX_SAMPLES / 2:
+            factor = None if excess is None else next_slow_down(timed.slow_down, excess, len(timed.trajectory.t))
+            if factor is None:
                 break
             timed = self.timed(factor)
         return first_passed
@@ -86,12 +82,3 @@ class Controls:
         joints = np.pad(joints, ((rest, rest), (0, 0)), mode="edge")
         followed = model.followed(joints + model.lead(joints, limits), limits)
         return bool(np.abs(followed - joints).max() <= _BEHIND)
-
-
-def _excess(violation: Violation) -> float:
-    """About how many times slower the motion must go to mend this; infinite if that cannot help."""
-    if violation.kind in _ORDERS:
-        return abs(violation.value / violation.limit) ** (1 / _ORDERS[violation.kind])
-    if violation.kind == "torque" and not violation.at_rest:
-        return _TORQUE_STEP * abs(violation.value / violation.limit)
-    return np.inf

@@ -39,7 +39,7 @@ def _output(metavar: str, required: bool = True) -> Argument:
 
 _POSE = "X,Y,Z or X,Y,Z,QW,QX,QY,QZ"
 OPTIONS: dict[str, Argument] = {
-    "--algo": {"choices": ["enac", "ppo"], "help": "the learner: by default eNAC for contact, PPO for reaching"},
+    "--algo": {"metavar": "NAME", "help": "the learner: by default enac for contact, and ppo for reaching"},
     "--robot": {"metavar": "R", "help": "two-link, iiwa14, iiwa7, humanoid-arm, or an MJCF or URDF file"},
     "--site": {"metavar": "NAME", "help": "the site or body that is the robot's flange"},
     "--tool": {"metavar": "T", "help": "a POSE in the flange frame, or an MJCF file with a site named tip"},

@@ -12,7 +12,7 @@ from typing import ClassVar
 
 from pliant.arrays import Array
 from pliant.errors import InputError, unknown
-from pliant.policies.policy import _POLICY_BY_LEARNER as LEARNERS
+from pliant.policies.policy import LEARNERS
 from pliant.policies.run import Run
 from pliant.settings import Values
 from pliant.toolkit.tasks.task import PlacedRobot, Task

@@ -19,15 +19,9 @@ from pliant import arrays, errors
 from pliant.arrays import Array
 from pliant.policies.enac import neuron
 from pliant.policies.ppo import network
-from pliant.toolkit import kinematics
-from pliant.toolkit.control import controller, speed_caps
-from pliant.toolkit.tasks.reaching import control_law, guard
-from pliant.toolkit.tasks.reaching import controller as reaching_controller
 
 POLICY_RUNTIME = (arrays, errors, neuron, network)
 """The modules that run a policy, each after those that it imports."""
-REACHING_RUNTIME = (*POLICY_RUNTIME, kinematics, controller, speed_caps, guard, control_law, reaching_controller)
-"""And those that run it as a `ReachingController`."""
 
 _NEEDLESS_IMPORT = re.compile(r"^from (pliant[\w.]* import (\([^)]*\)|.*)|typing import Self)\n", re.MULTILINE)
 _IMPORTS = """import base64

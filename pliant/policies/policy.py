@@ -1,12 +1,15 @@
 """The Policy type, and the one way from what a run stores to a policy."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.policies.enac.neuron import Neuron
+from pliant.policies.enac.settings import EnacSettings
 from pliant.policies.ppo.network import Actor
+from pliant.policies.ppo.settings import ClusterSettings, PpoSettings
+from pliant.settings import Section
 
 Policy: TypeAlias = Callable[[Array], Array]
 """From observations (..., feature) to actions (..., action), without exploration. Any function on NumPy will do."""
@@ -18,18 +21,27 @@ def _neuron_mean(weights: Mapping[str, Array]) -> Policy:
     return Neuron(**weights).mean
 
 
-_POLICY_BY_LEARNER: dict[str, Callable[[Mapping[str, Array]], Policy]] = {
-    "enac": _neuron_mean,
-    "ppo": Actor.of,
+class Learner(NamedTuple):
+    """What every command needs of a learner. Its training is in `policies/NAME/algorithm.py`, which may load JAX."""
+
+    policy: Callable[[Mapping[str, Array]], Policy]
+    """Rebuilds a policy from its stored weights."""
+    sections: tuple[type[Section], ...] = ()
+    """Its settings."""
+
+
+LEARNERS = {
+    "enac": Learner(_neuron_mean, (EnacSettings,)),
+    "ppo": Learner(Actor.of, (PpoSettings, ClusterSettings)),
 }
 """A new learner adds its line here."""
 
 
 def policy_of(algo: str, weights: Mapping[str, Array]) -> Policy:
     """The policy that the learner `algo` stored as `weights`. It runs on NumPy, and loads no JAX."""
-    if algo not in _POLICY_BY_LEARNER:
+    if algo not in LEARNERS:
         raise _cannot_run(algo)
-    return _POLICY_BY_LEARNER[algo](weights)
+    return LEARNERS[algo].policy(weights)
 
 
 def _cannot_run(algo: str) -> InputError:

@@ -10,8 +10,7 @@ from pliant.models.limits import LimitSettings
 from pliant.models.robot import RobotSettings, load_robot
 from pliant.models.tool import ToolSettings, load_tool
 from pliant.models.world import World, assemble
-from pliant.policies.enac.settings import EnacSettings
-from pliant.policies.ppo.settings import ClusterSettings, PpoSettings
+from pliant.policies.policy import LEARNERS
 from pliant.settings import S, Section, Sections, Values, flatten, read_config, unknown_key
 from pliant.toolkit.control.admittance import AdmittanceSettings
 from pliant.toolkit.control.servo import ServoSettings
@@ -39,15 +38,14 @@ class General(Section):
     """Train on scenes drawn from the task's range, with noise; or on the nominal scene alone, as the paper does."""
 
 
+_LEARNER_SECTIONS = [kind for learner in LEARNERS.values() for kind in learner.sections]
 SECTIONS: list[type[Section]] = [
     General,
     AdmittanceSettings,
     SimulationSettings,
     ServoSettings,
-    EnacSettings,
     ReachSettings,
-    PpoSettings,
-    ClusterSettings,
+    *_LEARNER_SECTIONS,
     RobotSettings,
     LimitSettings,
     ToolSettings,
@@ -67,7 +65,7 @@ _WORLD = ("robot", "tool", "limits", "check")
 _FILES = ("units", "columns")
 _PLANNING = ("path", "placement", "timing", "servo")
 _SKILL = (TASK, General.section, "reach", "admittance", "simulation", *_WORLD, *_PLANNING)
-_LEARNING = ("enac", "ppo", "cluster")
+_LEARNING = tuple(kind.section for kind in _LEARNER_SECTIONS)
 _PLAYING = (TASK, *_WORLD, "admittance", "simulation", "servo", "lag", "guard", "probe", "sensor")
 USED_BY: dict[str, tuple[str, ...]] = {
     "run": (*_SKILL, *_LEARNING, *_PLAYING, "scene", "emulator"),

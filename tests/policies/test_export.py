@@ -12,10 +12,11 @@ import numpy as np
 import pytest
 
 import pliant
-from pliant.policies.export import REACHING_RUNTIME
+from pliant.policies.export import POLICY_RUNTIME
 from pliant.policies.policy import policy_of
 from pliant.toolkit.tasks.reaching.arm import ReachingArm
 from pliant.toolkit.tasks.reaching.controller import ReachingController
+from pliant.toolkit.tasks.reaching.deployment import MODULES
 from pliant.toolkit.tasks.reaching.settings import ReachSettings
 
 STORED = Path(__file__).parents[1] / "data/format1"
@@ -39,7 +40,7 @@ def printed_by_export(run, script, folder):
 def test_the_runtimes_modules_import_only_each_other_and_define_no_name_twice():
     """`Chain.of` is the one exception: it reads a model, and an export never calls it."""
     defined, from_outside = collections.Counter(["load", "PERIOD", "KP", "KD", "GOAL", "JOINT_NAMES"]), set()
-    for module in REACHING_RUNTIME:
+    for module in (*POLICY_RUNTIME, *MODULES):
         for node in ast.parse(inspect.getsource(module)).body:
             if isinstance(node, ast.FunctionDef | ast.ClassDef):
                 defined[node.name] += 1

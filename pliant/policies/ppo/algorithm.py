@@ -33,7 +33,8 @@ class Ppo(Algorithm):
     def starting_values(self, task: Task, earlier: Run | None) -> Values:
         if earlier is not None:
             return earlier.settings
-        return ppo_defaults(task.name, accelerated=jax.default_backend() != "cpu").values()
+        defaults = ppo_defaults(task.name, accelerated=jax.default_backend() != "cpu")
+        return {**defaults.values(), **task.learning}
 
     def train(self, request: TrainingRequest) -> Run:
         task, robot = request.task, _robot_as_stored(request)
@@ -42,7 +43,7 @@ class Ppo(Algorithm):
             source = ReachCourse(task.jax_batch(robot), settings, request.seed)
         else:
             episodes = task.episodes(robot, settings.environments, training=True)
-            source = ContactCourse(episodes, settings)  # pyright: ignore  # MOVED: annotate it to take any Episodes
+            source = ContactCourse(episodes, settings)
 
         def scaled(actor: Actor) -> Actor:
             return replace(actor, scale=task.action_scale)

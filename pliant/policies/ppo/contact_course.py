@@ -9,8 +9,7 @@ from pliant.arrays import Array
 from pliant.policies.ppo import learner as ppo
 from pliant.policies.ppo.settings import PpoSettings
 from pliant.policies.ppo.training import PreparedRollout, one_device, prepare_rollout, sharded
-from pliant.toolkit.tasks.contact.episodes import ContactEpisodes
-from pliant.toolkit.tasks.episodes import collect
+from pliant.toolkit.tasks.episodes import Episodes, collect
 
 _REWARD_SCALE = 0.02
 """The paper's rewards are of order 10 a step; the critic learns best from returns of order 1."""
@@ -24,7 +23,7 @@ NoState = tuple[()]
 class ContactCourse:
     """The critic is also told the time and the sum of the actions so far, which is what sets K."""
 
-    def __init__(self, episodes: ContactEpisodes, settings: PpoSettings) -> None:
+    def __init__(self, episodes: Episodes, settings: PpoSettings) -> None:
         settings.require_split(1, episodes.steps)
         self._episodes = episodes
         self._settings = settings
@@ -66,7 +65,7 @@ class ContactCourse:
 class _Explorer:
     """Samples the actions of one batch of episodes, and keeps the features and log densities that go with them."""
 
-    def __init__(self, key: jax.Array, learner: ppo.PpoState, episodes: ContactEpisodes) -> None:
+    def __init__(self, key: jax.Array, learner: ppo.PpoState, episodes: Episodes) -> None:
         self._key = key
         self._learner = learner
         self._steps = episodes.steps

@@ -5,7 +5,7 @@ they are returned here too. A pair's room is its distance less what it needs, an
 depends on the force. Nothing changes a model once it is built.
 """
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -94,25 +94,6 @@ class CollisionModel:
             row[model.nq :] = pair.compliance
         sweep[self._pressing] = np.maximum(sweep[self._pressing], sweep[self._tip_column])
         return sweep
-
-    def crowding(self, room: Array, moves: Literal["base", "task"] | None, posed: bool) -> Array:
-        """(sample,): from 0 with the surroundings out of sight, to 1 at the clearance.
-
-        Pairs that are close by design count only in their last millimetre: the arm's own; a base that is bolted down
-        already or that stands on the other shape; and a tool that its path has `posed` beside a workpiece. `moves` is
-        what a search places.
-        """
-        resting = np.abs(room - RESTING) < 0.9 * RESTING
-        by_design = ~self.is_outer | (self.standing & ((moves != "base") | resting))
-        by_design |= posed & self.is_carried & (self.in_scene | (moves != "task"))
-        by_design[:, self._lying] |= resting[:, self._lying]
-        last_stretch = np.where(self.standing | resting, RESTING / 10, RESTING)
-        share = np.minimum(room / SIGHT, 1)
-        usage = 1 - share * (0.3 + 0.7 * np.maximum(share, 0))  # a small gap is worth little
-        usage = np.where(by_design & (room > 0), 1 - room / last_stretch, usage)
-        # What the tool touches is part of the path, unless the path is being placed among the cell's surfaces.
-        counts = ~self.touches | (~self.in_scene & (moves == "task"))
-        return usage[:, counts].max(axis=1, initial=0)
 
     def measure(
         self,

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol, Self
 
 from pliant.arrays import Array
@@ -23,6 +24,7 @@ from pliant.toolkit.tasks.motion import TaskMotion, ToolMotion
 from pliant.toolkit.trajectory import Trajectory
 
 if TYPE_CHECKING:
+    from pliant.toolkit.tasks.contact.task import ContactTask, Trace
     from pliant.toolkit.tasks.reaching.batch import ReachBatch
 
 PolicyFunction = Callable[[Array], Array]
@@ -132,6 +134,18 @@ class Preview(NamedTuple):
     """The task frame (time, 4, 4), if it moves."""
 
 
+class Deployment(NamedTuple):
+    """What an exported file holds beside the policy."""
+
+    usage: str
+    """How to call what `load()` returns. `{call}` stands for the method of the policy, if it has to be named."""
+    constants: dict[str, object]
+    controller: object | None = None
+    """What `load()` returns, if that is more than the policy: dataclasses and named tuples of numbers."""
+    modules: tuple[ModuleType, ...] = ()
+    """Those that define the controller, each after those that it imports. They need NumPy alone."""
+
+
 @dataclass(frozen=True, eq=False)
 class Task(ABC):
     name: str
@@ -165,6 +179,11 @@ class Task(ABC):
     def title(self) -> str:
         """Its name for people."""
         return self.name
+
+    @property
+    def learning(self) -> Values:
+        """Settings of the learners that suit this task better than their defaults."""
+        return {}
 
     @property
     def action_scale(self) -> Array | float:
@@ -208,6 +227,14 @@ class Task(ABC):
     @abstractmethod
     def motion(self, choice: RobotChoice, policy: TrainedPolicy, ends: StartAndGoal) -> TaskMotion:
         """The motion that the policy gives for the chosen robot, of which transfer makes a plan."""
+
+    def nominal_episode(self, policy: TrainedPolicy) -> "tuple[ContactTask, Trace] | None":
+        """The scene and the policy's episode in it, if there is a force to draw."""
+        return None
+
+    def deployment(self, choice: RobotChoice, policy: TrainedPolicy) -> Deployment:
+        """How the policy is used without pliant."""
+        return Deployment("    action = policy{call}(observation)\n", {})
 
     def prepare_motion(self, choice: RobotChoice, ends: StartAndGoal, seed: int) -> StartAndGoal:
         """Refuse, before any training, what `motion` would refuse. Returns `ends` with what is missing drawn."""

@@ -13,7 +13,6 @@ from pliant.report import figures, ppo_figures
 from pliant.report.page import Figure, Page
 from pliant.toolkit.control.stability import Stability
 from pliant.toolkit.polyline import lengths_along
-from pliant.toolkit.tasks.contact.admittance_task import AdmittanceTask
 from pliant.toolkit.tasks.contact.task import ContactTask, Trace
 from pliant.workflows.skills import configure_run
 
@@ -51,9 +50,8 @@ class ContactEpisode(NamedTuple):
 def nominal_episode(run: Run) -> ContactEpisode | None:
     """The run's episode in its nominal scene, on the robot that learned it. None if it has no admittance to show."""
     task, _ = configure_run(run, {})
-    if not isinstance(task, AdmittanceTask):
-        return None
-    return ContactEpisode(task.definition, task.skill(trained_policy(run)).episode)
+    episode = task.nominal_episode(trained_policy(run))
+    return None if episode is None else ContactEpisode(*episode)
 
 
 def training_page(run: Run, seconds: float, episode: ContactEpisode | None = None) -> Page:
@@ -62,9 +60,9 @@ def training_page(run: Run, seconds: float, episode: ContactEpisode | None = Non
     scores = {f"{run.robot}, {stage}": summary[stage] for stage in ("untrained", "trained") if stage in summary}
     budget = {unit.title(): f"{summary[unit]:,}" for unit in ("episodes", "steps") if unit in summary}
     shown = []
-    if run.algo == "ppo":
+    if "curve.steps" in run.record:
         shown = _ppo_figures(run)
-    elif episode := episode or nominal_episode(run):
+    elif "snapshots.t" in run.record and (episode := episode or nominal_episode(run)):
         shown = _enac_figures(run.record, episode)
     return Page(f"Trained in {seconds:.0f} s", scores=scores, facts={"Seed": run.seed, **budget}, figures=shown)
 

@@ -14,6 +14,7 @@ from pliant.errors import InputError
 from pliant.models.robot import load_robot
 from pliant.models.tool import ROD
 from pliant.models.world import World, assemble
+from pliant.settings import Values
 from pliant.toolkit.control.admittance import AdmittanceSettings
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.control.stability import Stability
@@ -30,6 +31,7 @@ from pliant.toolkit.tasks.episodes import Episodes
 from pliant.toolkit.tasks.motion import FeedbackModes, ToolMotion
 from pliant.toolkit.tasks.task import (
     Assessment,
+    Deployment,
     EvaluationRequest,
     PlacedRobot,
     PolicyFunction,
@@ -41,6 +43,13 @@ from pliant.toolkit.tasks.task import (
     TrainingScores,
     require_no_goal,
 )
+
+_USAGE = """    action = policy{call}(state / STATE_SCALE)   # every PERIOD seconds
+
+`state` is the position, velocity and force along the compliant axes as the task senses them, and a final 1. The sum of
+the actions so far sets the admittance's K.
+"""
+"""Of an exported policy."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +89,10 @@ class AdmittanceTask(Task):
         """The untrained policy, which leaves K as it starts."""
         actions = len(self.definition.action_scale)
         return lambda states: np.zeros((len(states), actions))
+
+    @property
+    def learning(self) -> Values:
+        return self.definition.learning
 
     @property
     def bounds(self) -> tuple[ScoreBound, ...]:
@@ -163,6 +176,16 @@ class AdmittanceTask(Task):
         require_no_goal(ends)
         self.rig(PlacedRobot(self.world(choice)))  # refuses a bad model, and a set-up that would bounce
         return ends
+
+    def nominal_episode(self, policy: TrainedPolicy) -> tuple[ContactTask, Trace]:
+        return self.definition, self.skill(policy).episode
+
+    def deployment(self, choice: RobotChoice, policy: TrainedPolicy) -> Deployment:
+        constants: dict[str, object] = {
+            "PERIOD": self.section(SimulationSettings).action_period,
+            "STATE_SCALE": tuple(map(float, self.definition.state_scale)),
+        }
+        return Deployment(_USAGE, constants)
 
     def motion(self, choice: RobotChoice, policy: TrainedPolicy, ends: StartAndGoal) -> ToolMotion:
         require_no_goal(ends)

@@ -45,11 +45,11 @@ _SHORTEST_DEFAULT_DURATION = 4
 class ReachSettings(Section):
     section = "reach"
     duration: float | None = setting(None, 1, 60, "s")
-    """Of an episode: by default 4 s, or 6 s on an arm with a joint slower than 2 rad/s."""
+    """Of an episode: by default 4 s, and up to 8 s on a slow arm."""
     hold: float = setting(0.5, 0.01, 30, "s")
     """Success must last throughout this end of the episode."""
     park: float | None = setting(None, 0.1, 1000, "s")
-    """After this long on one goal, an arm within the tolerance stands still. By default 3.7 s, or 5.7 s."""
+    """After this long on one goal, an arm within the tolerance stands still. By default 0.3 s less than an episode."""
     position_tolerance: float = setting(0.005, 1e-5, 1, "m")
     angle_tolerance_deg: float = setting(2.0, 1e-3, 180, "degrees")
     joint_tolerance_deg: float = setting(1.0, 1e-3, 180, "degrees")

@@ -20,6 +20,7 @@ from pliant.toolkit.tasks.reaching.control_law import JOINTS
 from pliant.toolkit.tasks.reaching.settings import KINDS, OWN_ROBOT, ReachSettings
 from pliant.toolkit.tasks.task import (
     Assessment,
+    Deployment,
     EvaluationRequest,
     PlacedRobot,
     PolicyFunction,
@@ -118,6 +119,11 @@ class ReachingTask(Task):
         ends = user_goals.completed(arm, ends, world.base, np.random.default_rng([seed, _GOAL_STREAM]))
         user_goals.parse(arm, ends, world.base)
         return ends
+
+    def deployment(self, choice: RobotChoice, policy: TrainedPolicy) -> Deployment:
+        from pliant.toolkit.tasks.reaching.deployment import deployment
+
+        return deployment(self.arm(self.set_up(choice, policy)), policy.act, KINDS[self.name].has_own_goal)
 
     def motion(self, choice: RobotChoice, policy: TrainedPolicy, ends: StartAndGoal) -> JointMotion:
         """From the start to the goal, on the nominal arm."""

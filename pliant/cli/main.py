@@ -1,6 +1,8 @@
 """The `pliant` command: parse, call one workflow, print."""
 
+import gc
 import json
+import os
 import signal
 import sys
 
@@ -15,7 +17,11 @@ _INTERRUPTED = 130
 def console() -> None:
     """Run as a process, in which SIGTERM cleans up as Ctrl-C does."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(main())
+    if sys.argv[1:2] != ["view"]:  # nothing else draws, and MuJoCo's search for OpenGL takes 30 ms
+        os.environ.setdefault("MUJOCO_GL", "disable")
+    status = main()
+    gc.freeze()  # the process ends, so Python need not look through its objects for garbage
+    sys.exit(status)
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import convolve1d, maximum_filter1d, minimum_filter1d
 
 from pliant.arrays import Array
 from pliant.models.limits import Limits
@@ -57,6 +56,8 @@ def lead(joints: Array, limits: Limits, lag: LagSettings, servo: ServoSettings) 
     Each joint takes the first of the attempts that keeps its targets within range, speed and acceleration. Failing
     that, it gets no lead.
     """
+    from scipy.ndimage import maximum_filter1d, minimum_filter1d  # slow to load, and `stability` does without
+
     period = 1 / servo.rate_hz
     exact = _exact_lead(joints, lag, servo)
     chosen = np.zeros_like(joints)
@@ -89,6 +90,8 @@ def _exact_lead(joints: Array, lag: LagSettings, servo: ServoSettings) -> Array:
 
 def _smoothed(values: Array, samples: float) -> Array:
     """`values` (time, joint) under a Hann window of about so many samples."""
+    from scipy.ndimage import convolve1d
+
     window = np.hanning(2 * round(samples / 2) + 3)[1:-1]
     return convolve1d(values, window / window.sum(), axis=0)
 

@@ -12,6 +12,7 @@ from pliant.models.limits import LimitSettings
 from pliant.models.robot import RobotSettings
 from pliant.models.tool import ToolSettings
 from pliant.settings import Section, Values
+from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.contact.simulation import SimulationSettings
 from pliant.toolkit.tasks.reaching.settings import ReachSettings
 from pliant.transfer.checks.settings import CheckSettings
@@ -58,3 +59,9 @@ def _require_same(plan: Plan, given: Values, section: Section, keys: Collection[
     for key in planned.differences(given):
         if key in keys:
             raise InputError(f"The plan was made for {key} = {planned.values()[key]}. For another, transfer again.")
+
+
+def require_same_rate(plan: Plan, servo: ServoSettings) -> None:
+    """A plan's samples are played one a period."""
+    if servo.rate_hz != plan.rate_hz:
+        raise InputError(f"The plan's samples are at {plan.rate_hz:g} Hz. For another servo.rate_hz, transfer again.")

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from pliant.errors import InputError
 from pliant.settings import Values
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.catalogue import TASKS, TaskLike, files_named
 from pliant.toolkit.tasks.contact.task import ContactTask
-from pliant.transfer.overrides import require_same_task
+from pliant.transfer.overrides import require_same_rate, require_same_task
 from pliant.transfer.plan import Plan
 from pliant.workflows.options import Given, Options, is_common
 
@@ -38,6 +37,5 @@ def task_options(plan: Plan, given: Values) -> tuple[Options, ContactTask | None
     """`given` over the plan's own settings, and its contact task under them, if it has one."""
     task = plan.contact_task()
     options = Options(given, task, plan.settings)
-    if options[ServoSettings].rate_hz != plan.rate_hz:
-        raise InputError(f"The plan's samples are at {plan.rate_hz:g} Hz. For another servo.rate_hz, transfer again.")
+    require_same_rate(plan, options[ServoSettings])
     return options, task and options[ContactTask]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Self
 
-from pliant.errors import InputError
 from pliant.models.limits import LimitSettings
 from pliant.models.robot import RobotSettings
 from pliant.models.tool import ToolSettings
@@ -13,6 +12,7 @@ from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.contact.simulation import SimulationSettings
 from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.transfer.checks.settings import CheckSettings
+from pliant.transfer.overrides import require_same_rate
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback.settings import HARDWARE_SECTIONS
 
@@ -54,10 +54,7 @@ class PlanSettings:
 
         values = {**plan.settings, **given}
         sections = Sections(defaults, values)
-        if sections[ServoSettings].rate_hz != plan.rate_hz:
-            raise InputError(
-                f"The plan's samples are at {plan.rate_hz:g} Hz. For another servo.rate_hz, transfer again."
-            )
+        require_same_rate(plan, sections[ServoSettings])
         return cls(sections, None if task is None else task.changed(values))
 
     def __getitem__(self, kind: type[S]) -> S:

@@ -102,11 +102,6 @@ def read_columns(path: str | Path, recognise: Recogniser, expected: str) -> tupl
     return sheet, columns
 
 
-def read_table(path: str | Path, recognise: Recogniser, expected: str) -> Table:
-    """The table of every column that has a name. The others are not looked at."""
-    return Table(*read_columns(path, recognise, expected))
-
-
 def scale(sheet: Sheet, column: Column, units: Mapping[str, float], default: str) -> float:
     """The factor that takes a column to SI, from its own unit or else the `default` one."""
     unit = column.unit or default

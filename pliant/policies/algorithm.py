@@ -72,7 +72,10 @@ class Algorithm(ABC):
 
     @abstractmethod
     def train(self, request: TrainingRequest) -> Run:
-        """The finished run, which has been written to `request.out` if that is a folder."""
+        """The finished run, which has been written to `request.out` if that is a folder.
+
+        Its summary holds the `budget` that was spent, and that of `Task.training_scores`.
+        """
 
 
 def choose_algorithm(task: Task, name: str | None, budgets: Values, resume: bool) -> Algorithm:

@@ -17,11 +17,9 @@ import numpy as np
 
 from pliant import arrays, errors
 from pliant.arrays import Array
-from pliant.policies.enac import neuron
-from pliant.policies.ppo import network
 
-POLICY_RUNTIME = (arrays, errors, neuron, network)
-"""The modules that run a policy, each after those that it imports."""
+BASE_RUNTIME = (arrays, errors)
+"""The modules that every export begins with. Those of its policy and of its task follow."""
 
 _NEEDLESS_IMPORT = re.compile(r"^from (pliant[\w.]* import (\([^)]*\)|.*)|typing import Self)\n", re.MULTILINE)
 _IMPORTS = """import base64
@@ -46,7 +44,7 @@ def module_text(policy: object, runtime: tuple[ModuleType, ...], usage: str, con
     `usage` becomes its docstring. The `constants` are numbers, texts and lists of them.
     """
     stored: dict[str, Array] = {}
-    expression = _expression(policy, stored)
+    expression = _expression(policy, runtime, stored)
     archive = io.BytesIO()
     np.savez_compressed(archive, allow_pickle=False, **stored)
 
@@ -58,16 +56,21 @@ def module_text(policy: object, runtime: tuple[ModuleType, ...], usage: str, con
     return "\n\n".join(parts)
 
 
-def _expression(value: object, stored: dict[str, Array]) -> str:
+def _expression(value: object, runtime: tuple[ModuleType, ...], stored: dict[str, Array]) -> str:
     """Python that rebuilds `value`: dataclasses, named tuples and lists of numbers. Its arrays go into `stored`."""
     fields = getattr(value, "_fields", [])
     if dataclasses.is_dataclass(value):
         fields = [field.name for field in dataclasses.fields(value)]
-    if fields:
-        arguments = ", ".join(f"{name}={_expression(getattr(value, name), stored)}" for name in fields)
+    if fields and inspect.getmodule(type(value)) in runtime:
+        arguments = ", ".join(f"{name}={_expression(getattr(value, name), runtime, stored)}" for name in fields)
         return f"{type(value).__name__}({arguments})"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(_expression(item, stored) for item in value)}]"
+    if not fields and isinstance(value, list | tuple):
+        return f"[{', '.join(_expression(item, runtime, stored) for item in value)}]"
+    if fields or callable(value):
+        raise errors.InputError(
+            f"This policy holds a {type(value).__name__}, which cannot be exported. Make the policy a dataclass or a "
+            "named tuple of numbers, in one module that needs NumPy alone."
+        )
     array = np.asarray(value)
     if array.ndim == 0:
         return repr(array.item())

@@ -25,7 +25,7 @@ class Learner(NamedTuple):
     """What every command needs of a learner. Its training is in `policies/NAME/algorithm.py`, which may load JAX."""
 
     policy: Callable[[Mapping[str, Array]], Policy]
-    """Rebuilds a policy from its stored weights."""
+    """Rebuilds a policy from its stored weights. To be exported, that is a dataclass of numbers, or a method of one."""
     sections: tuple[type[Section], ...] = ()
     """Its settings."""
 

@@ -131,7 +131,7 @@ def margins(by_kind: Mapping[str, Mapping[str, float | None]]) -> str:
     names = list(next(iter(by_kind.values())))
     for index, (kind, by_joint) in enumerate(by_kind.items()):
         percent = 100 * np.array(list(by_joint.values()), float)
-        positions = np.arange(len(names)) + _BAR_PITCH * (index - 1.5)
+        positions = np.arange(len(names)) + _BAR_PITCH * (index - (len(by_kind) - 1) / 2)
         axes.bar(positions, percent, _BAR_WIDTH, label=kind, color=f"C{index}")
     slanted = max(map(len, names)) > _LONGEST_LEVEL_NAME
     axes.set_xticks(range(len(names)), map(_plain, names), rotation=30 if slanted else 0)

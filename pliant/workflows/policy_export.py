@@ -1,8 +1,9 @@
 """A run's policy as a Python file that needs NumPy alone."""
 
 import inspect
+import sys
 
-from pliant.policies.export import POLICY_RUNTIME, module_text
+from pliant.policies.export import BASE_RUNTIME, module_text
 from pliant.policies.reuse import trained_policy
 from pliant.policies.run import Run
 from pliant.workflows.options import Target
@@ -19,8 +20,9 @@ def policy_source(run: Run) -> str:
     task, options = configure_run(run, {})
     policy = trained_policy(run)
     deployment = task.deployment(ChosenRobot(Target(), options), policy)
-    loaded, call = deployment.controller or policy.act, ""
-    if inspect.ismethod(loaded):  # the file then holds the whole object
-        loaded, call = loaded.__self__, f".{loaded.__name__}"
+    actor, call = policy.act, ""
+    if inspect.ismethod(actor):  # the file then holds the whole object
+        actor, call = actor.__self__, f".{actor.__name__}"
+    runtime = (*BASE_RUNTIME, sys.modules[type(actor).__module__], *deployment.modules)
     usage = _HEADING.format(run=run) + deployment.usage.format(call=call)
-    return module_text(loaded, (*POLICY_RUNTIME, *deployment.modules), usage, deployment.constants)
+    return module_text(deployment.controller or actor, runtime, usage, deployment.constants)

@@ -9,6 +9,7 @@ from pliant.settings import Values
 from pliant.toolkit.tasks.catalogue import TaskLike
 from pliant.toolkit.tasks.contact.task import trace_columns
 from pliant.transfer.checks.verdict import Verdict
+from pliant.transfer.drivers.registry import driver_for
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback.gates import why_not_streamed
 from pliant.transfer.playback.servo_rehearsal import rehearse_on_servo
@@ -64,8 +65,8 @@ def on_servo(plan: Plan, given: Values) -> Rehearsal:
 
 
 def on_emulator(plan: Plan, verdict: Verdict) -> Played | None:
-    """For a report: what `play` would do with a new plan, be that a refusal. None if `play` is not for this plan."""
-    if why_not_streamed(plan, verdict):
+    """For a report: what `play` would do with a new plan, be that a refusal. None if that cannot be emulated."""
+    if why_not_streamed(plan, verdict) or not driver_for(plan.world).has_emulator:
         return None
     try:
         return play_on_emulator(plan, {})

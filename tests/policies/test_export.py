@@ -12,8 +12,11 @@ import numpy as np
 import pytest
 
 import pliant
-from pliant.policies.export import POLICY_RUNTIME
+from pliant.errors import InputError
+from pliant.policies.enac import neuron
+from pliant.policies.export import BASE_RUNTIME, module_text
 from pliant.policies.policy import policy_of
+from pliant.policies.ppo import network
 from pliant.toolkit.tasks.reaching.arm import ReachingArm
 from pliant.toolkit.tasks.reaching.controller import ReachingController
 from pliant.toolkit.tasks.reaching.deployment import MODULES
@@ -40,7 +43,7 @@ def printed_by_export(run, script, folder):
 def test_the_runtimes_modules_import_only_each_other_and_define_no_name_twice():
     """`Chain.of` is the one exception: it reads a model, and an export never calls it."""
     defined, from_outside = collections.Counter(["load", "PERIOD", "KP", "KD", "GOAL", "JOINT_NAMES"]), set()
-    for module in (*POLICY_RUNTIME, *MODULES):
+    for module in (*BASE_RUNTIME, neuron, network, *MODULES):
         for node in ast.parse(inspect.getsource(module)).body:
             if isinstance(node, ast.FunctionDef | ast.ClassDef):
                 defined[node.name] += 1
@@ -77,3 +80,10 @@ def test_a_contact_export_gives_the_actions_of_its_run(tmp_path, name, call):
     script = f"print({call}(np.linspace(-1, 1, len(module.STATE_SCALE))).tolist())"
     state = np.linspace(-1, 1, len(run.contact_task().state_scale))
     assert printed_by_export(run, script, tmp_path) == policy_of(run.algo, run.weights)(state).tolist()
+
+
+def test_a_policy_that_its_file_could_not_rebuild_is_refused():
+    stored = neuron.Neuron(**pliant.Run.load(STORED / "run").weights)
+    for policy in (lambda state: state, stored):
+        with pytest.raises(InputError, match="cannot be exported"):
+            module_text(policy, BASE_RUNTIME, "", {})

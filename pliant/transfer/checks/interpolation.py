@@ -36,6 +36,7 @@ class Course:
     """The arm's, and then the world's others."""
     wrench: Array
     velocity: Array
+    """At each sample. A limit is judged on `top_speed`, which may be more."""
     acceleration: Array
     """(side, time, joint): on leaving each sample and, where that differs, on arriving at it."""
     lowest: Array

@@ -65,7 +65,7 @@ class Emulator(Protocol):
 class Driver(ABC):
     """One connection to a robot. The class itself says what is known of the make before there is a connection.
 
-    Any method may raise `Stop`, with a message for the operator.
+    Any method may raise `Stop`, with a message for the operator. A failed connection must become a `LinkError`.
     """
 
     name: ClassVar[str]
@@ -81,6 +81,8 @@ class Driver(ABC):
     rate_range_hz: ClassVar[tuple[float, float]]
     """The lowest and the highest rate at which they can be."""
     servo_model: ClassVar[type[ServoModel]]
+    has_emulator: ClassVar[bool] = False
+    """Whether it overrides `emulator`."""
 
     clock: DriverClock
     """On which the deadlines lie."""

@@ -55,7 +55,7 @@ class Playback:
         scores = {"path_deviation_mm": 1000 * self.path_deviation, "tracking_error_mm": 1000 * self.tracking_error}
         if task:
             scores |= {name: float(value) for name, value in task.scores(self.during(plan)).items()}
-        elif plan.trajectory.wrench.any():
+        elif plan.skill is None and plan.trajectory.wrench.any():
             scores["planned_peak_n"] = float(norm(plan.trajectory.wrench[:, :3]).max())
             scores["force_peak_n"] = float(norm(self.trace.force).max())
         storage.require_finite({name: np.array(value) for name, value in scores.items()}, "the playback")

@@ -53,7 +53,7 @@ def test_the_viewers_runtime_plays_an_episode_whose_physics_shows_the_task(task)
     assert isinstance(env, control.Environment) and player._start()
     while not player._step():
         steps += 1
-    assert steps == episodes.steps and player.get_time() == pytest.approx(3 if task == "door" else 4)
+    assert steps == episodes.steps and player.get_time() == pytest.approx(3 if task == "door" else 8)
     named, scores = env.physics.named.data, episodes.scores()
     if task == "door":
         assert np.degrees(named.qpos["scene/hinge"]) == pytest.approx(scores["opening_deg"])

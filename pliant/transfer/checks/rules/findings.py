@@ -36,7 +36,10 @@ class Stretch(NamedTuple):
 
 
 def stretches(excess: Array) -> list[Stretch]:
-    """Where `excess` (time,) is positive: the first stretch and the worst of the others, up to MAX_LISTED."""
+    """Where `excess` (time,) is positive: the first stretch and the worst of the others, up to MAX_LISTED.
+
+    An unknown limit is NaN, which gives no stretch. So its rule must give a doubt, as `unknown_limits` does.
+    """
     edges = np.flatnonzero(np.diff(excess > ROUND_OFF, prepend=False, append=False))
     if not len(edges):
         return []

@@ -32,6 +32,7 @@ class SunriseDriver(Driver):
     port = protocol.PORT
     rate_hz = 175
     rate_range_hz = (100, 500)
+    has_emulator = True
     servo_model = LimitedServo
 
     def __init__(self, link: Link, setup: DriverSetup) -> None:

@@ -3,6 +3,7 @@
 The robot begins at its base: the first body on the way from the world to the flange that has a shape, a mass or a
 joint. Whatever branches off before that body is part of the cell, and stays put when the base is placed. So is
 furniture, however it is attached: a table that the base stands on, or a wall that hangs from the base's link.
+What hangs from the base may also be a mast that goes with it. The file does not say which, so it counts as both.
 """
 
 import mujoco
@@ -58,14 +59,26 @@ def split_off_obstacles(
     obstacles = spec.copy()
     names = [model.geom(geom).name for geom in np.flatnonzero(~on_robot)]
     _keep_only(obstacles, set(names))
-    _keep_only(spec, {geom.name for geom in spec.geoms} - set(names))
+    hanging = ~on_robot & solid & ~is_plane & _hangs_from(model, {*model.geom_bodyid[on_robot].tolist(), base}, way)
+    both = [model.geom(geom).name for geom in np.flatnonzero(hanging)]
+    _keep_only(spec, ({geom.name for geom in spec.geoms} - set(names)) | set(both))
     mjcf.strip(obstacles)
     for text in obstacles.texts:
         obstacles.delete(text)
     counted = [model.geom(geom).name for geom in np.flatnonzero(~on_robot & solid)]
     if counted:
         remarks.assume(spec, f"Taken as obstacles that stay put, from the robot's file: {remarks.listed(counted)}.")
+    if both:
+        remarks.assume(
+            spec, f"The arm also keeps clear of these as if they moved with its base: {remarks.listed(both)}."
+        )
     return obstacles
+
+
+def _hangs_from(model: mujoco.MjModel, robot_bodies: set[int], way: list[int]) -> Array:
+    """(geom,): whether each is on, or below, one of the robot's bodies on the `way` to its first joint."""
+    base_bodies = robot_bodies.intersection(way)
+    return np.array([not base_bodies.isdisjoint(mjcf.bodies_to(model, body)) for body in model.geom_bodyid], bool)
 
 
 def _about_joint(model: mujoco.MjModel, joint: int) -> tuple[Array, Array]:

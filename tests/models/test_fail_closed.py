@@ -403,8 +403,18 @@ def on_a_base(beside="", around=("", "")):
     ids=["on the table that carries the base", "hanging from the base"],
 )
 def test_furniture_stays_put_however_it_is_attached(judge, robot):
-    assert judge(robot, base="-0.2,0,0").ok
     assert "cell/robot/post" in hits(judge(robot, base="1.5,0,0,0,0,0,1"))
+    assert judge(robot, {"j1": 2 + SWING}, base="-0.2,0,0").ok
+
+
+def test_the_table_under_a_base_does_not_go_with_it(judge):
+    robot = on_a_base(around=(f'<body name="table"><geom type="box" pos="0 0 .7" size="1 1 .1"/>{POST}', "</body>"))
+    assert judge(robot, base="-0.2,0,0").ok
+
+
+@pytest.mark.parametrize("mast", [POST, f"<body>{POST}</body>"], ids=["on the base's link", "on a link of its own"])
+def test_what_hangs_from_the_base_may_go_with_it(judge, mast):
+    assert hits(judge(on_a_base(beside=mast), base="-5,0,0")) == {"robot/post"}
 
 
 def test_the_first_link_can_hit_a_bracket_beside_its_base(judge):

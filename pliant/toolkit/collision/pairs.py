@@ -118,7 +118,8 @@ def shape_pairs(world: World, model: mujoco.MjModel, clearance: float, contact: 
     data = _posed(model)
     touching = _touching_pairs(world, model, parts["tool"] + _bridges(model), contact)
     overlaps = _overlaps_with_support(world, model, arm, clearance)
-    for first, second in itertools.product(arm, obstacles):
+    certainly_arm = [geom for geom in arm if not _is_also_obstacle(model, geom)]
+    for first, second in itertools.product(certainly_arm, obstacles):
         if (first, second) not in touching:
             pairs.append(ShapePair(first, second, clearance_of(first, second), needed_on_support=overlaps.get(first)))
     pairs = [_as_modelled(model, data, pair) for pair in pairs]
@@ -134,6 +135,12 @@ def shape_pairs(world: World, model: mujoco.MjModel, clearance: float, contact: 
         if not is_plane[first] and not is_plane[second]:
             pairs.append(ShapePair(first, second, -RESTING))
     return pairs
+
+
+def _is_also_obstacle(model: mujoco.MjModel, geom: int) -> bool:
+    """Whether this is furniture that hangs from the base, which is in the world twice: carried, and left in place."""
+    left_in_place = OWN_OBSTACLES + model.geom(geom).name.removeprefix("robot/")
+    return mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, left_in_place) >= 0
 
 
 def _as_modelled(model: mujoco.MjModel, data: mujoco.MjData, pair: ShapePair) -> ShapePair:

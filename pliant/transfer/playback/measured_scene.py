@@ -53,9 +53,14 @@ def require_measured(plan: Plan, given: Values) -> None:
 
 def _require_calibration_of(plan: Plan, scene: SceneSettings, task: ContactTask | None) -> None:
     """Raises if `scene` says that it was measured with the robot or the task elsewhere, or on something else."""
-    for name, measured_at, T in (("base", scene.base, plan.world.base), ("task", scene.task_frame, plan.world.frame)):
+    for name, measured_at, T in (("task", scene.task_frame, plan.world.frame), ("base", scene.base, plan.world.base)):
         if measured_at is not None and np.abs(poses.parse(measured_at, f"pose of the {name}") - T).max() > _SAME_PLACE:
             raise PliantError(f"The scene was measured with the {name} in another place than this plan's. {_REMEDY}")
+    if scene.digest is None and scene.base is not None:
+        raise PliantError(
+            "The calibration has no scene.digest, so it could be of another scene. Calibrate again from its log and "
+            "give that with --config; or, if you know that this is the scene, --set scene.measured=true."
+        )
     if scene.digest is not None and scene.digest != scene_digest(plan, task):
         raise PliantError(f"The calibration is of another scene than this plan's. {_REMEDY}")
 

@@ -136,6 +136,11 @@ def test_a_calibration_vouches_only_for_the_scene_that_it_measured(wall_job, tmp
         export(another_wall)
     assert export(another_wall, settings={"scene.measured": True}).ok
 
+    without_digest = tomllib.loads(config.read_text())
+    del without_digest["scene"]["digest"]
+    with pytest.raises(PliantError, match="Calibrate again"):
+        export(wall_job.transfer.plan, settings=without_digest)
+
     world = wall_job.transfer.plan.world
     moved = world.base.copy()
     moved[1, 3] += 0.01

@@ -41,15 +41,20 @@ def split_off_obstacles(
     for geom, body in enumerate(model.geom_bodyid):
         ancestors = mjcf.bodies_to(model, body)
         on_robot[geom] = base in ancestors and furniture.isdisjoint(ancestors[ancestors.index(base) :])
+    is_fixed = model.body_weldid[model.geom_bodyid] == 0
+    is_narrow = half_size[:, :2].max(axis=1) <= _WIDEST_BASE
+    is_under = (np.hypot(offset[:, 0], offset[:, 1]) <= _OFF_AXIS) & (offset[:, 2] <= _OFF_AXIS)
+    looks_like_base = is_fixed & is_narrow & is_under
     if not np.isin(own[:-1], shaped).any():
-        is_fixed = model.body_weldid[model.geom_bodyid] == 0
-        is_under = (np.hypot(offset[:, 0], offset[:, 1]) <= _OFF_AXIS) & (offset[:, 2] <= _OFF_AXIS)
-        on_robot |= is_fixed & is_under & (half_size[:, :2].max(axis=1) <= _WIDEST_BASE)
+        on_robot |= looks_like_base
+    is_table_top = solid & ~is_narrow & (np.abs(offset) <= half_size)[:, :2].all(axis=1)
+    without_top = [body for body in way if body not in model.geom_bodyid[is_table_top]]
+    on_robot |= looks_like_base & np.isin(model.geom_bodyid, without_top)  # a base with a mast is no table
     on_robot |= mjcf.link_numbers(model, [first_joint])[model.geom_bodyid] > 0
     on_robot &= ~is_plane
 
     is_aside = np.hypot(offset[:, 0], offset[:, 1]) > _WIDEST_BASE
-    carried = np.flatnonzero(on_robot & solid & is_aside & (model.body_weldid[model.geom_bodyid] == 0))
+    carried = np.flatnonzero(on_robot & solid & is_aside & is_fixed)
     if len(carried):
         names = remarks.listed([model.geom(geom).name for geom in carried])
         remarks.assume(spec, f"Taken as part of the base, which moves with it: {names}.")

@@ -414,7 +414,11 @@ def test_the_table_under_a_base_does_not_go_with_it(judge):
 
 @pytest.mark.parametrize("mast", [POST, f"<body>{POST}</body>"], ids=["on the base's link", "on a link of its own"])
 def test_what_hangs_from_the_base_may_go_with_it(judge, mast):
-    assert hits(judge(on_a_base(beside=mast), base="-5,0,0")) == {"robot/post"}
+    on_a_spacer = on_a_base(
+        around=(f'<body name="foot"><geom type="box" pos="0 0 .7" size=".1 .1 .1"/>{mast}', "</body>")
+    )
+    for robot in (on_a_base(beside=mast), on_a_spacer):
+        assert [violation.shapes[0] for violation in judge(robot, base="-5,0,0").violations] == ["robot/post"]
 
 
 def test_the_first_link_can_hit_a_bracket_beside_its_base(judge):

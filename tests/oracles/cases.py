@@ -194,7 +194,8 @@ def _set_limits(rng, case, needs, margin):
         alternatives = np.atleast_2d(getattr(needs, case.aim))
         need = alternatives.max(axis=0) if margin > 0 else alternatives.min(axis=0)
         joint = pick(rng, np.flatnonzero(need >= need.max() / 100))
-        getattr(limits, case.aim)[joint] = need[joint] / (1 - margin)
+        if need[joint] > 0:  # an arm that stands still needs no limit
+            getattr(limits, case.aim)[joint] = need[joint] / (1 - margin)
 
 
 def _narrow_range(rng, limits, needs, margin):

@@ -65,8 +65,7 @@ def gather_evidence(
 
         _, J = chain.linearise(joints[:, : world.size])
         load[rows] = matvec(J.mT, course.wrench[rows])
-        friction = _friction(world, velocity, acceleration)
-        torque[rows] = np.abs(measurement.torque + load[rows] + friction).max(axis=0)
+        torque[rows] = _with_friction(world, measurement.torque + load[rows], velocity, acceleration)
         singularity[rows] = _singularity(J[:, :coordinates], least=singularity[:start].min(initial=np.inf))
 
     if from_rest:
@@ -78,12 +77,23 @@ def gather_evidence(
     return Evidence(world, trajectory, course, collision_model, limits, torque, load, singularity, proximity)
 
 
-def _friction(world: World, velocity: Array, acceleration: Array) -> Array:
-    """(side, time, joint): the torque against dry friction, from the instant of setting off to that of stopping."""
+def _with_friction(world: World, torque: Array, velocity: Array, acceleration: Array) -> Array:
+    """(time, joint): the largest size of `torque` (side, time, joint), once dry friction is overcome as well.
+
+    Friction acts from the instant of setting off to that of stopping, and jumps where a joint turns round.
+    """
+    friction = world.model.dof_frictionloss[: world.size]
     after_and_before = np.array([_INSTANT, -_INSTANT])[: len(acceleration), None, None]
     speed = velocity + after_and_before * acceleration
     direction = np.where(np.abs(speed) > ROUND_OFF, np.sign(speed), 0)
-    return world.model.dof_frictionloss[: world.size] * direction
+    largest = np.abs(torque + friction * direction).max(axis=0)
+
+    sample, joint = np.nonzero((direction[0, :-1] * direction[-1, 1:] < 0) & (friction > 0))
+    speed_before, speed_after = speed[0, sample, joint], speed[-1, sample + 1, joint]
+    before, after = torque[0, sample, joint], torque[-1, sample + 1, joint]
+    on_turning = before + (after - before) * speed_before / (speed_before - speed_after)
+    largest[sample, joint] = np.maximum(largest[sample, joint], np.abs(on_turning) + friction[joint])
+    return largest
 
 
 def _singularity(J: Array, least: float) -> Array:

@@ -23,7 +23,10 @@ RARE = {  # kinds of case that the first seeds lack
     781: "rows that are mostly, but not all, within 10 ms",
     814: "the static torque between two rows",
     989: "the static torque on the lines between close rows",
+    1051: "a mast on a base that carries a spacer",
     1298: "the torque at rest before dense rows",
+    1499: "a mast on the base's own link",
+    200832: "the torque where dry friction turns round",
 }
 
 

@@ -19,8 +19,7 @@ from pliant.transfer.plan import Plan
 from pliant.transfer.playback import emulation
 from pliant.transfer.playback.plan_settings import PlanSettings
 from pliant.workflows.options import Options, Settings, Target, gather
-from pliant.workflows.plans import open_plan, task_options
-from pliant.workflows.playback import playback_settings
+from pliant.workflows.plans import open_plan, playback_settings, task_options
 from pliant.workflows.showing import Shown
 
 

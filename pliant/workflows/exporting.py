@@ -16,8 +16,7 @@ from pliant.transfer.checks.verdict import Verdict
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback.exports import PLAN_FORMATS, export_plan
 from pliant.workflows.options import Settings, gather
-from pliant.workflows.plans import open_plan, plan_inputs
-from pliant.workflows.playback import playback_settings
+from pliant.workflows.plans import open_plan, plan_inputs, playback_settings
 from pliant.workflows.showing import Shown, check_json, check_lines, path_json
 
 if TYPE_CHECKING:

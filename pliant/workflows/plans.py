@@ -8,6 +8,7 @@ from pliant.toolkit.tasks.catalogue import TASKS, TaskLike, files_named
 from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.transfer.overrides import require_same_rate, require_same_task
 from pliant.transfer.plan import Plan
+from pliant.transfer.playback.plan_settings import is_playback_key
 from pliant.workflows.options import Given, Options, is_common
 
 
@@ -31,6 +32,12 @@ def options_of(plan: Plan, given: Values) -> Options:
         return Options(given, TASKS[plan.task_name].own_settings, plan.settings)
     of_users_task = [key for key in given if key in plan.settings and not is_common(key)]
     return Options(Given.of(given).without(of_users_task), None, plan.settings)
+
+
+def playback_settings(plan: Plan, given: Values) -> Values:
+    """Those of `given` that the playback library takes. The others must be valid settings of other commands."""
+    options_of(plan, given)
+    return {key: value for key, value in given.items() if is_playback_key(key) or not is_common(key)}
 
 
 def task_options(plan: Plan, given: Values) -> tuple[Options, ContactTask | None]:

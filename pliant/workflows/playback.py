@@ -10,20 +10,13 @@ from pliant.transfer.plan import Plan
 from pliant.transfer.playback import session
 from pliant.transfer.playback.emulation import emulator_for
 from pliant.transfer.playback.gates import FailedCheckError
-from pliant.transfer.playback.plan_settings import PlanSettings, is_playback_key
+from pliant.transfer.playback.plan_settings import PlanSettings
 from pliant.transfer.playback.prepared import PreparedPlayback, prepare
-from pliant.workflows.options import is_common
-from pliant.workflows.plans import options_of
+from pliant.workflows.plans import playback_settings
 from pliant.workflows.played import Played
 
 EMULATOR = "the emulator"
 """Where a rehearsal takes place, as a result names it."""
-
-
-def playback_settings(plan: Plan, given: Values) -> Values:
-    """Those of `given` that the playback library takes. The others must be valid settings of other commands."""
-    options_of(plan, given)
-    return {key: value for key, value in given.items() if is_playback_key(key) or not is_common(key)}
 
 
 def prepared_for(plan: Plan, given: Values, mode: str, speed: float, air: bool) -> PreparedPlayback:

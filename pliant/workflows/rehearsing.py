@@ -14,8 +14,8 @@ from pliant.transfer.plan import Plan
 from pliant.transfer.playback.gates import why_not_streamed
 from pliant.transfer.playback.servo_rehearsal import rehearse_on_servo
 from pliant.workflows.options import Settings, gather
-from pliant.workflows.plans import open_plan, plan_inputs, task_options
-from pliant.workflows.playback import EMULATOR, play_on_emulator, playback_settings
+from pliant.workflows.plans import open_plan, plan_inputs, playback_settings, task_options
+from pliant.workflows.playback import EMULATOR, play_on_emulator
 from pliant.workflows.played import Played
 from pliant.workflows.results import Rehearsal
 

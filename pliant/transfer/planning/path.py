@@ -122,8 +122,15 @@ class ToolPath:
 
     def with_ends(self, ends: Ends) -> Self:
         """A timed path through the same poses at the same times, which starts and ends in another way."""
-        spline = timed_spline(self.segments.u, self.segments.points, self.tolerance, ends)
+        if ends not in self._splines:
+            self._splines[ends] = timed_spline(self.segments.u, self.segments.points, self.tolerance, ends)
+        spline = self._splines[ends]
         return replace(self, spline=spline, stops=spline.x[[0, -1]], ends=ends)
+
+    @cached_property
+    def _splines(self) -> dict[Ends, PPoly]:
+        """Those made so far. The planner tries the same few ends for each of its curves."""
+        return {}
 
     @property
     def duration(self) -> float:

@@ -7,10 +7,9 @@ between two targets is to apply them, and to take the shortest time whose target
 """
 
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from pliant.arrays import Array
 from pliant.models.limits import Limits
@@ -18,6 +17,9 @@ from pliant.toolkit.control.governor import keeps_limits
 from pliant.toolkit.resampling import resample
 from pliant.transfer.playback.log import BRAKE
 from pliant.transfer.playback.segments import OFF_PLAN, Segment
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _BRAKING_TIMES = 0.03 * 1.3 ** np.arange(18)
 """Seconds in which to come to rest, from 0.03 to 2.6."""
@@ -33,7 +35,7 @@ class _BrakingProfile(NamedTuple):
     seconds: float
     rows: Array
     """The segment's rows that it draws on, counted from the last one sent."""
-    weights: csr_array
+    weights: "csr_array"
     """(braking row, one of those rows)."""
     fade: Array
     """(braking row, 1): the share of the lead that is left."""
@@ -93,4 +95,6 @@ def _profile(seconds: float, period: float) -> _BrakingProfile:
     places = np.cumsum(w**2) - _ROWS_SENT
     rows = np.arange(1 - _ROWS_SENT - _SPLINE_REACH, int(places[-1]) + _SPLINE_REACH + 1)
     weights = resample(np.eye(len(rows)), places - rows[0])
+    from scipy.sparse import csr_array  # slow to load, and an export does without
+
     return _BrakingProfile(seconds, rows, csr_array(weights), w[:, None])

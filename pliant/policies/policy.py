@@ -1,7 +1,7 @@
-"""The Policy type, and the one way from what a run stores to a policy."""
+"""The learners, and the one way from what a run stores to a policy."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from pliant.arrays import Array
 from pliant.errors import InputError
@@ -10,9 +10,7 @@ from pliant.policies.enac.settings import EnacSettings
 from pliant.policies.ppo.network import Actor
 from pliant.policies.ppo.settings import ClusterSettings, PpoSettings
 from pliant.settings import Section
-
-Policy: TypeAlias = Callable[[Array], Array]
-"""From observations (..., feature) to actions (..., action), without exploration. Any function on NumPy will do."""
+from pliant.toolkit.control.controller import Policy
 
 
 def _neuron_mean(weights: Mapping[str, Array]) -> Policy:

@@ -11,10 +11,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.toolkit.control.admittance import Admittance, advance
-from pliant.toolkit.control.controller import Command, Controller, RobotState
-
-Policy = Callable[[Array], Array]
-"""From observations (episode, feature) to actions (episode, action)."""
+from pliant.toolkit.control.controller import Command, Controller, Policy, RobotState
 
 SAME_TIME = 1e-9
 """Seconds. Two times that are nearer than this differ only by rounding."""

@@ -3,10 +3,13 @@
 Arrays may have a leading axis of episodes, as they do in training. Vectors are in the world's axes.
 """
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple, Protocol
 
 from pliant.arrays import Array
 
+Policy = Callable[[Array], Array]
+"""From observations (..., feature) to actions (..., action), without exploration. Any function on NumPy will do."""
 Status = Literal["ok", "stale"]
 """`stale` if the robot gave no usable reply, so that the readings repeat the last good ones."""
 

@@ -6,7 +6,6 @@ makes a Task of any `ContactTask`, and `reaching.ReachingTask`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
@@ -17,6 +16,7 @@ from pliant.errors import InputError
 from pliant.models.world import World
 from pliant.poses import PoseLike
 from pliant.settings import S, Section, Values
+from pliant.toolkit.control.controller import Policy
 from pliant.toolkit.tasks.bounds import ScoreBound
 from pliant.toolkit.tasks.contact.skill import Mode
 from pliant.toolkit.tasks.episodes import Episodes
@@ -26,9 +26,6 @@ from pliant.toolkit.trajectory import Trajectory
 if TYPE_CHECKING:
     from pliant.toolkit.tasks.contact.task import ContactTask, Trace
     from pliant.toolkit.tasks.reaching.batch import ReachBatch
-
-PolicyFunction = Callable[[Array], Array]
-"""From observations (episode, feature) to actions (episode, action). A task does not ask who made it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +41,7 @@ class PlacedRobot:
 
 @dataclass(frozen=True, eq=False)
 class TrainedPolicy:
-    act: PolicyFunction
+    act: Policy
     robot: PlacedRobot | None = None
     """The one that it was trained on. None stands for the task's own."""
 
@@ -191,7 +188,7 @@ class Task(ABC):
         return 1.0
 
     @property
-    def baseline(self) -> PolicyFunction | None:
+    def baseline(self) -> Policy | None:
         """What a learned policy is compared with, if anything."""
         return None
 
@@ -213,7 +210,7 @@ class Task(ABC):
         raise NotImplementedError(f"{self.name} has no JAX form.")
 
     @abstractmethod
-    def training_scores(self, robot: PlacedRobot, policy: PolicyFunction, episodes: int, seed: int) -> TrainingScores:
+    def training_scores(self, robot: PlacedRobot, policy: Policy, episodes: int, seed: int) -> TrainingScores:
         """The scores that end a training. A task that draws its test episodes takes so many."""
 
     @abstractmethod

@@ -17,12 +17,11 @@ from pliant.toolkit.tasks.contact.task import ContactTask
 from pliant.transfer.checks.verdict import Violation
 from pliant.transfer.plan import Plan
 from pliant.transfer.playback.contact import PRESSING, planned_force
+from pliant.transfer.playback.plan_segment import EARLY_OR_LATE
 from pliant.transfer.playback.rehearsal import Playback
 
 PATH_TOLERANCE = 0.005
 """Metres by which the tool may leave the path: the clearance that the checker keeps around a plan by default."""
-_EARLY_OR_LATE = 0.25
-"""Seconds by which a planned load may come early or late, as for the force guard."""
 _LEAST_SHARE = 0.5
 """A planned force counts as met if this share of it is measured."""
 
@@ -96,7 +95,7 @@ def _off_path(plan: Plan, playback: Playback, yielding: float) -> Violation | No
 
 def _too_much_force(plan: Plan, playback: Playback, force_guard: float) -> Violation | None:
     """Compares each sample with the largest load that is planned near its time."""
-    window = 1 + 2 * round(_EARLY_OR_LATE * plan.rate_hz)
+    window = 1 + 2 * round(EARLY_OR_LATE * plan.rate_hz)
     load = maximum_filter1d(norm(planned_force(plan)), window)
     allowed = load[_samples(plan, playback)] + force_guard
     force = norm(playback.trace.force)

@@ -16,7 +16,7 @@ from pliant.transfer.playback.segments import OFF_PLAN, Segment, SegmentPlanner
 
 _MOST_ROWS = MAX_SAMPLES // 2
 """So that the log, with the rest of the playback, can be read again."""
-_EARLY_OR_LATE = 0.25
+EARLY_OR_LATE = 0.25
 """The plan's seconds by which a planned load may come early or late."""
 _HOLD = 0.3
 """Seconds for which the last sample is held, so that the arm gets to the end of the path."""
@@ -39,7 +39,7 @@ def plan_segment(motion: Trajectory, planner: SegmentPlanner, speed: float) -> S
     played = planner.timed(joints, force, scene)
     planner.require("The plan, from rest to rest,", "Transfer again.", played, planner.touching)
 
-    window = 1 + 2 * round(_EARLY_OR_LATE / planner.period)
+    window = 1 + 2 * round(EARLY_OR_LATE / planner.period)
     load = maximum_filter1d(norm(motion.wrench[:, :3]), window)
     segment = planner.segment(joints, _phase_names(motion.phases, places), load[nearest], places.clip(0))
     return _with_waiting_off_plan(segment)

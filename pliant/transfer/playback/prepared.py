@@ -11,7 +11,7 @@ from pliant.arrays import Array
 from pliant.errors import InputError, unknown
 from pliant.settings import Values
 from pliant.toolkit.control.admittance import AdmittanceSettings
-from pliant.toolkit.control.admittance_controller import Policy
+from pliant.toolkit.control.controller import Policy
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.tasks.contact.simulation import SimulationSettings
 from pliant.toolkit.tasks.contact.task import ContactTask

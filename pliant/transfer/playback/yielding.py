@@ -15,11 +15,10 @@ from pliant.toolkit.control.admittance import Admittance
 from pliant.toolkit.control.admittance_controller import (
     SAME_TIME,
     AdmittanceController,
-    Policy,
     PolicyStiffness,
     ScheduledStiffness,
 )
-from pliant.toolkit.control.controller import Command, RobotState, roll_out
+from pliant.toolkit.control.controller import Command, Policy, RobotState, roll_out
 from pliant.toolkit.control.stability import Stability
 from pliant.toolkit.control.trajectory_controller import TrajectoryController
 from pliant.toolkit.kinematics import AXIS, TRACKING_DAMPING

@@ -16,6 +16,7 @@ from pliant.models.tool import ROD
 from pliant.models.world import World, assemble
 from pliant.settings import Values
 from pliant.toolkit.control.admittance import AdmittanceSettings
+from pliant.toolkit.control.controller import Policy
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.control.stability import Stability
 from pliant.toolkit.kinematics import POSITION
@@ -34,7 +35,6 @@ from pliant.toolkit.tasks.task import (
     Deployment,
     EvaluationRequest,
     PlacedRobot,
-    PolicyFunction,
     Preview,
     RobotChoice,
     StartAndGoal,
@@ -85,7 +85,7 @@ class AdmittanceTask(Task):
         return action_scale(self.definition)
 
     @property
-    def baseline(self) -> PolicyFunction:
+    def baseline(self) -> Policy:
         """The untrained policy, which leaves K as it starts."""
         actions = len(self.definition.action_scale)
         return lambda states: np.zeros((len(states), actions))
@@ -138,7 +138,7 @@ class AdmittanceTask(Task):
         rig, _ = self.rig(robot, self.randomize)
         return ContactEpisodes(self.definition, rig, count, self.randomize, training)
 
-    def training_scores(self, robot: PlacedRobot, policy: PolicyFunction, episodes: int, seed: int) -> TrainingScores:
+    def training_scores(self, robot: PlacedRobot, policy: Policy, episodes: int, seed: int) -> TrainingScores:
         """Of one episode in the nominal scene, beside the baseline's."""
         rig, stability = self.rig(robot)
         summary: dict[str, object] = {"admittance": chosen_admittance(stability)}
@@ -203,7 +203,7 @@ class AdmittanceTask(Task):
             surface_stiffness=None if world.latched else stiffest(world, [self.definition.configure]),
         )
 
-    def _nominal_episode(self, rig: Rig, policy: PolicyFunction) -> Trace:
+    def _nominal_episode(self, rig: Rig, policy: Policy) -> Trace:
         simulation = Simulation(self.definition, rig, 1)
         simulation.reset([self.definition])
         return simulation.run(policy).episode(0)

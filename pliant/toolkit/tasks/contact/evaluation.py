@@ -7,10 +7,10 @@ import numpy as np
 
 from pliant import storage
 from pliant.arrays import Array
+from pliant.toolkit.control.controller import Policy
 from pliant.toolkit.tasks.contact.simulation import Rig, Simulation
 from pliant.toolkit.tasks.contact.skill import Mode, Skill
 from pliant.toolkit.tasks.contact.task import ContactTask, Trace
-from pliant.toolkit.tasks.task import PolicyFunction
 
 _BATCH = 128
 """Scenes that are simulated at once. It bounds the memory, however many there are."""
@@ -34,7 +34,7 @@ class _Episode(NamedTuple):
 
 
 def score_scenes(
-    task: ContactTask, rig: Rig, performer: PolicyFunction | Skill, mode: Mode, count: int | None, seed: int
+    task: ContactTask, rig: Rig, performer: Policy | Skill, mode: Mode, count: int | None, seed: int
 ) -> SceneScores:
     """The scores in `count` drawn scenes with noise, or in the nominal scene if `count` is None.
 

@@ -14,11 +14,10 @@ from pliant.toolkit.control.admittance import Admittance
 from pliant.toolkit.control.admittance_controller import (
     AdmittanceController,
     HeldStiffness,
-    Policy,
     PolicyStiffness,
     StiffnessSource,
 )
-from pliant.toolkit.control.controller import Controller, roll_out
+from pliant.toolkit.control.controller import Controller, Policy, roll_out
 from pliant.toolkit.control.servo import ServoSettings
 from pliant.toolkit.control.trajectory_controller import TrajectoryController
 from pliant.toolkit.kinematics import POSITION, Chain

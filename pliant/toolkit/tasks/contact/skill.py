@@ -7,8 +7,8 @@ from typing import Literal, get_args
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.toolkit.control.admittance_controller import Policy, ScheduledStiffness
-from pliant.toolkit.control.controller import Controller
+from pliant.toolkit.control.admittance_controller import ScheduledStiffness
+from pliant.toolkit.control.controller import Controller, Policy
 from pliant.toolkit.tasks.contact.simulation import Simulation
 from pliant.toolkit.tasks.contact.task import ContactTask, Trace
 

@@ -2,10 +2,11 @@
 
 from pliant.toolkit import kinematics
 from pliant.toolkit.control import controller, speed_caps
+from pliant.toolkit.control.controller import Policy
 from pliant.toolkit.tasks.reaching import control_law, guard
 from pliant.toolkit.tasks.reaching import controller as reaching_controller
 from pliant.toolkit.tasks.reaching.arm import ReachingArm
-from pliant.toolkit.tasks.task import Deployment, PolicyFunction
+from pliant.toolkit.tasks.task import Deployment
 
 MODULES = (kinematics, controller, speed_caps, guard, control_law, reaching_controller)
 """Those that define a `ReachingController`, each after those that it imports."""
@@ -19,7 +20,7 @@ the arm, the floor and what the robot's own file holds, and no other obstacle.
 """
 
 
-def deployment(arm: ReachingArm, policy: PolicyFunction, has_own_goal: bool) -> Deployment:
+def deployment(arm: ReachingArm, policy: Policy, has_own_goal: bool) -> Deployment:
     kp, kd = arm.gains
     constants = {"PERIOD": arm.period, "KP": float(kp), "KD": float(kd), "JOINT_NAMES": arm.world.joints}
     if has_own_goal:

@@ -11,6 +11,7 @@ from pliant.errors import InputError
 from pliant.models.robot import BUILT_IN
 from pliant.models.world import World
 from pliant.toolkit.collision.own_pairs import solid_geoms
+from pliant.toolkit.control.controller import Policy
 from pliant.toolkit.kinematics import POSITION, Chain
 from pliant.toolkit.tasks.episodes import Episodes
 from pliant.toolkit.tasks.motion import GoalError, JointMotion
@@ -23,7 +24,6 @@ from pliant.toolkit.tasks.task import (
     Deployment,
     EvaluationRequest,
     PlacedRobot,
-    PolicyFunction,
     Preview,
     RobotChoice,
     StartAndGoal,
@@ -77,7 +77,7 @@ class ReachingTask(Task):
 
         return ReachBatch(self.arm(robot), self.randomize)
 
-    def training_scores(self, robot: PlacedRobot, policy: PolicyFunction, episodes: int, seed: int) -> TrainingScores:
+    def training_scores(self, robot: PlacedRobot, policy: Policy, episodes: int, seed: int) -> TrainingScores:
         scores = _evaluator(self.arm(robot), policy, self.randomize).evaluate(episodes, seed)
         trained = {
             "success": float(scores.succeeded.mean()),
@@ -161,7 +161,7 @@ class ReachingTask(Task):
         return assumptions.as_trained(world, trained)
 
 
-def _evaluator(arm: ReachingArm, policy: PolicyFunction, randomize: bool) -> "ReachEvaluator":
+def _evaluator(arm: ReachingArm, policy: Policy, randomize: bool) -> "ReachEvaluator":
     from pliant.toolkit.tasks.reaching.evaluation import ReachEvaluator
 
     return ReachEvaluator(arm, policy, randomize)
